@@ -1,0 +1,1 @@
+"""What causalkit asks of statsmodels."""

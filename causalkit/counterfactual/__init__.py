@@ -1,0 +1,3 @@
+"""counterfactual"""
+
+__all__: list[str] = []

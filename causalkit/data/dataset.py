@@ -1,0 +1,111 @@
+"""Encoded rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from causalkit.data.variable import Schema
+
+THIN_CELL = 5
+"""A stratum with fewer rows than this says little about what happens in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A private, encoded copy of the user's rows.
+
+    `counts` says how often each row occurred (None means once each), and `intervened` marks, for a
+    node, the rows in which an experiment set it.
+    """
+
+    schema: Schema
+    columns: Mapping[str, np.ndarray]
+    counts: np.ndarray | None = None
+    intervened: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.columns[name]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How often each row occurred."""
+        return np.ones(len(self)) if self.counts is None else self.counts
+
+    @property
+    def total(self) -> float:
+        """The number of observations."""
+        return float(len(self) if self.counts is None else self.counts.sum())
+
+    def present(self, names: Iterable[str]) -> np.ndarray:
+        """Which rows have a value for every one of `names`."""
+        present = np.ones(len(self), dtype=bool)
+        for name in names:
+            present &= self.schema[name].present(self[name])
+        return present
+
+    def select(self, names: Iterable[str]) -> Dataset:
+        """These columns alone."""
+        columns = {name: self[name] for name in names}
+        return replace(self, schema={name: self.schema[name] for name in columns}, columns=columns)
+
+    def take(self, rows: np.ndarray) -> Dataset:
+        """These rows alone, given as positions or as a mask."""
+        if rows.dtype == bool and rows.all():
+            return self
+        return Dataset(
+            self.schema,
+            {name: column[rows] for name, column in self.columns.items()},
+            None if self.counts is None else self.counts[rows],
+            {name: mask[rows] for name, mask in self.intervened.items()},
+        )
+
+    def complete(self, names: Sequence[str]) -> Dataset:
+        """These columns, in the rows that have all of them."""
+        return self.select(names).take(self.present(names))
+
+    def natural(self, names: Iterable[str]) -> Dataset:
+        """The rows in which no experiment set any of `names`."""
+        masks = [self.intervened[name] for name in names if name in self.intervened]
+        return self.take(~np.any(masks, axis=0)) if masks else self
+
+    def tally(self, names: Sequence[str]) -> np.ndarray:
+        """How often each combination of these discrete columns occurs, with one axis for each."""
+        rows, shape = self.complete(names), [self.schema[name].size for name in names]
+        if not names:
+            return np.array(self.total)
+        cells = np.zeros(len(rows), dtype=np.min_scalar_type(-math.prod(shape) - 1))
+        for name, size in zip(names, shape, strict=True):
+            cells *= size
+            np.add(cells, rows[name], out=cells, casting="unsafe")
+        return np.bincount(cells, rows.counts, math.prod(shape)).reshape(shape).astype(float)
+
+    def sparse(self, names: Sequence[str]) -> bool:
+        """Whether strata of these discrete columns are so thin that a regression should stand in.
+
+        A few empty cells among a handful of labels do not count: smoothing over those would hide a
+        real lack of data.
+        """
+        variables = [self.schema[name] for name in names]
+        cells = math.prod(variable.size for variable in variables)
+        if len(names) > 1 and cells >= 32 and self.total < THIN_CELL * cells:
+            return True
+        scales = any(variable.numeric and variable.size > 2 for variable in variables)
+        if len(names) < 2 or not (scales or cells >= 32) or self.total >= 50 * cells:
+            return False
+        return all(v.numeric for v in variables if not scales) and bool((self.tally(names) < THIN_CELL).any())
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A numeric column as floats, with NaN for an empty cell."""
+        return self.schema[name].numbers(self[name])
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows in the user's own labels."""
+        return pd.DataFrame({name: self.schema[name].column(self[name]) for name in self.columns}, copy=False)

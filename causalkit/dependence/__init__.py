@@ -1,0 +1,3 @@
+"""dependence"""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""discovery"""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""falsification"""
+
+__all__: list[str] = []

@@ -1,0 +1,217 @@
+"""The graph as an immutable value. Its algorithms live in the modules beside this one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, cast
+
+import networkx as nx
+
+from causalkit.errors import GraphError
+from causalkit.graph import adjustment, equivalence, text
+from causalkit.graph.edges import MARKS_OF, Edge, Kind, as_edge, canonical
+from causalkit.names import Names, as_names, choose, listing
+
+
+class Graph:
+    """A causal graph: a DAG, one with hidden confounders, or an equivalence class of either.
+
+    `source` is text, pairs, `(a, mark, b)` triples or a networkx graph. `nodes` adds nodes that have
+    no edge, and `latent` names those that were not measured. `kind` is inferred from the marks.
+
+    >>> Graph("Z -> X -> Y <- Z").parents("Y")
+    ('Z', 'X')
+    """
+
+    def __init__(
+        self,
+        source: str | Iterable[Sequence[str]] | nx.Graph = (),
+        *,
+        nodes: Names = (),
+        latent: Names = (),
+        kind: str | None = None,
+    ) -> None:
+        parts = _parts(source)
+        self._edges = tuple({canonical(edge): edge for edge in parts.edges}.values())
+        ends = [node for a, _, b in self._edges for node in (a, b)]
+        self._nodes = as_names([*as_names(nodes), *parts.nodes, *ends])
+        self._position = {node: index for index, node in enumerate(self._nodes)}
+        self._latent = self.ordered(self.known([*as_names(latent), *parts.latent]))
+        self._refuse_cycles()
+        self._kind = self._settle_kind(kind or parts.kind)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """Every node, latent ones too, in the order first named."""
+        return self._nodes
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """Every edge as `(a, mark, b)`."""
+        return self._edges
+
+    @property
+    def latent(self) -> tuple[str, ...]:
+        """The nodes that were not measured."""
+        return self._latent
+
+    @property
+    def observed(self) -> tuple[str, ...]:
+        """The nodes that are not latent."""
+        return self.ordered(set(self._nodes).difference(self._latent))
+
+    @property
+    def kind(self) -> Kind:
+        """`"dag"`, `"admg"`, `"cpdag"`, `"pdag"`, `"mag"` or `"pag"`."""
+        return self._kind
+
+    @cached_property
+    def arrows(self) -> nx.DiGraph:
+        """The `->` edges alone, as a frozen networkx graph."""
+        arrows = nx.DiGraph()
+        arrows.add_nodes_from(self._nodes)
+        arrows.add_edges_from((a, b) for a, mark, b in self._edges if mark == "->")
+        return nx.freeze(arrows)
+
+    @cached_property
+    def order(self) -> tuple[str, ...]:
+        """The nodes, causes before their effects."""
+        return tuple(nx.lexicographical_topological_sort(self.arrows, key=self._position.get))
+
+    def known(self, nodes: Names) -> tuple[str, ...]:
+        """The names as a tuple, once each is found to be a node."""
+        names = as_names(nodes)
+        for name in names:
+            choose("node", name, self._position, GraphError)
+        return names
+
+    def ordered(self, nodes: Iterable[str]) -> tuple[str, ...]:
+        """The nodes in the order of `Graph.nodes`."""
+        return tuple(sorted(nodes, key=self._position.__getitem__))
+
+    def parents(self, nodes: Names) -> tuple[str, ...]:
+        """The nodes with an arrow `->` into any of `nodes`."""
+        return self.ordered({parent for node in self.known(nodes) for parent in self.arrows.pred[node]})
+
+    def children(self, nodes: Names) -> tuple[str, ...]:
+        """The nodes with an arrow `->` out of any of `nodes`."""
+        return self.ordered({child for node in self.known(nodes) for child in self.arrows.succ[node]})
+
+    def ancestors(self, nodes: Names) -> tuple[str, ...]:
+        """`nodes` themselves, and every node with a directed path to one of them."""
+        return self._reach(self.arrows.reverse(copy=False), nodes)
+
+    def descendants(self, nodes: Names) -> tuple[str, ...]:
+        """`nodes` themselves, and every node with a directed path from one of them."""
+        return self._reach(self.arrows, nodes)
+
+    def do(self, nodes: Names) -> Graph:
+        """The graph after an intervention: nothing points into `nodes` any more."""
+        self.require("dag", "admg", to="intervene on a graph")
+        cut = set(self.known(nodes))
+        kept = [(a, m, b) for a, m, b in self._edges if b not in cut and not (m == "<->" and a in cut)]
+        return Graph(kept, nodes=self._nodes, latent=self._latent)
+
+    def adjustment_sets(self, x: Names, y: Names) -> Iterator[tuple[str, ...]]:
+        """Every minimal set of observed nodes that adjusts for the effect of `x` on `y`, lazily."""
+        return adjustment.minimal_sets(self, self.known(x), self.known(y))
+
+    def is_adjustment_set(self, x: Names, y: Names, z: Names) -> bool:
+        """Whether adjusting for `z` gives the effect of `x` on `y` (Perković et al. 2018)."""
+        return adjustment.is_valid(self, self.known(x), self.known(y), self.known(z))
+
+    def efficient_adjustment_set(self, x: Names, y: Names) -> tuple[str, ...] | None:
+        """The adjustment set that gives the least variance on a DAG, or None if no set is valid."""
+        return adjustment.efficient_set(self, self.known(x), self.known(y))
+
+    def cpdag(self) -> Graph:
+        """The class of DAGs that imply the same independencies as this one."""
+        return equivalence.cpdag(self)
+
+    def mag(self) -> Graph:
+        """The maximal ancestral graph over the observed nodes (Richardson and Spirtes 2002)."""
+        return equivalence.mag(self)
+
+    def pag(self) -> Graph:
+        """What the independencies among the observed nodes can reveal of this graph (Zhang 2008)."""
+        return equivalence.pag(self)
+
+    def dags(self) -> Iterator[Graph]:
+        """The DAGs that a CPDAG or a PDAG stands for, lazily."""
+        return equivalence.dags(self)
+
+    def equivalent(self, other: Graph) -> bool:
+        """Whether both graphs imply the same independencies among their observed nodes."""
+        return equivalence.equivalent(self, other)
+
+    def require(self, *kinds: Kind, to: str) -> None:
+        """Refuse a job that only some kinds of graph allow."""
+        if self._kind not in kinds:
+            allowed = " or ".join(kind.upper() for kind in kinds)
+            raise GraphError(f"To {to} it must be a {allowed}, and this one is a {self._kind.upper()}.")
+
+    def __contains__(self, node: object) -> bool:
+        return node in self._position
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __str__(self) -> str:
+        stated = None if self._kind == self._inferred_kind() else self._kind
+        return text.write(self._nodes, self._edges, self._latent, stated)
+
+    def __repr__(self) -> str:
+        return f"Graph({str(self)!r})"
+
+    @cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        edges = frozenset(map(canonical, self._edges))
+        return frozenset(self._nodes), edges, frozenset(self._latent), self._kind
+
+    def _reach(self, arrows: nx.DiGraph, nodes: Names) -> tuple[str, ...]:
+        layers = nx.bfs_layers(arrows, list(self.known(nodes)))
+        return self.ordered(node for layer in layers for node in layer)
+
+    def _refuse_cycles(self) -> None:
+        for a, mark, b in self._edges:
+            if a == b:
+                raise GraphError(f"The edge {a} {mark} {b} joins a node to itself. Remove it.")
+        if not nx.is_directed_acyclic_graph(self.arrows):
+            cycle = [a for a, _ in nx.find_cycle(self.arrows)]
+            raise GraphError(
+                f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}. "
+                "Remove one of these edges, or give each time step its own node."
+            )
+
+    def _inferred_kind(self) -> Kind:
+        marks = {mark for _, mark, _ in self._edges}
+        if marks & {"o->", "o-o"}:
+            return "pag"
+        if "--" in marks:
+            return "cpdag" if equivalence.is_completed(self._edges) else "pdag"
+        return "admg" if "<->" in marks else "dag"
+
+    def _settle_kind(self, stated: str | None) -> Kind:
+        kind = cast(Kind, stated) or self._inferred_kind()
+        choose("kind of graph", kind, MARKS_OF, GraphError)
+        for a, mark, b in self._edges:
+            if mark not in MARKS_OF[kind]:
+                raise GraphError(
+                    f"A {kind.upper()} cannot hold the edge {a} {mark} {b}. "
+                    f"Its marks are {listing(sorted(MARKS_OF[kind]))}."
+                )
+        equivalence.check(self._edges, kind)
+        return kind
+
+
+def _parts(source: Any) -> text.Parts:
+    if isinstance(source, str):
+        return text.read(source)
+    if isinstance(source, nx.Graph):
+        mark = "->" if source.is_directed() else "--"
+        return text.Parts(list(source.nodes), [as_edge((a, mark, b)) for a, b in source.edges()])
+    return text.Parts(edges=[as_edge(item) for item in source])

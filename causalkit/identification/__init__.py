@@ -1,0 +1,3 @@
+"""identification"""
+
+__all__: list[str] = []
