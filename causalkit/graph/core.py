@@ -9,8 +9,9 @@ from typing import Any, cast
 import networkx as nx
 
 from causalkit.errors import GraphError
-from causalkit.graph import adjustment, equivalence, text
+from causalkit.graph import adjustment, equivalence, roles, separation, text
 from causalkit.graph.edges import MARKS_OF, Edge, Kind, as_edge, canonical
+from causalkit.graph.neighbours import Neighbours, neighbours, reach
 from causalkit.names import Names, as_names, choose, listing
 
 
@@ -26,7 +27,7 @@ class Graph:
 
     def __init__(
         self,
-        source: str | Iterable[Sequence[str]] | nx.Graph = (),
+        source: str | Iterable[Sequence[str]] | nx.Graph | text.Parts = (),
         *,
         nodes: Names = (),
         latent: Names = (),
@@ -38,8 +39,32 @@ class Graph:
         self._nodes = as_names([*as_names(nodes), *parts.nodes, *ends])
         self._position = {node: index for index, node in enumerate(self._nodes)}
         self._latent = self.ordered(self.known([*as_names(latent), *parts.latent]))
+        self._neighbours = neighbours(self._nodes, self._edges)
         self._refuse_cycles()
         self._kind = self._settle_kind(kind or parts.kind)
+
+    @classmethod
+    def from_roles(
+        cls,
+        treatment: Names,
+        outcome: Names,
+        *,
+        confounders: Names = (),
+        instruments: Names = (),
+        mediators: Names = (),
+        modifiers: Names = (),
+        latent: Names = (),
+    ) -> Graph:
+        """The DAG that these roles describe. It claims no independence among the covariates.
+
+        `latent` names the nodes that were not measured, such as the confounder that calls for an instrument.
+
+        >>> Graph.from_roles("X", "Y", confounders="Z")
+        Graph('Z -> X; Z -> Y; X -> Y')
+        """
+        return cls(
+            roles.from_roles(treatment, outcome, confounders, instruments, mediators, modifiers, latent)
+        )
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -65,6 +90,16 @@ class Graph:
     def kind(self) -> Kind:
         """`"dag"`, `"admg"`, `"cpdag"`, `"pdag"`, `"mag"` or `"pag"`."""
         return self._kind
+
+    @property
+    def neighbours(self) -> Neighbours:
+        """Each node's parents, children and siblings, for searches to read."""
+        return self._neighbours
+
+    @cached_property
+    def settled(self) -> Neighbours:
+        """The neighbours in one member of this class of graphs, on which separation is decided."""
+        return separation.settle(self)
 
     @cached_property
     def arrows(self) -> nx.DiGraph:
@@ -92,19 +127,23 @@ class Graph:
 
     def parents(self, nodes: Names) -> tuple[str, ...]:
         """The nodes with an arrow `->` into any of `nodes`."""
-        return self.ordered({parent for node in self.known(nodes) for parent in self.arrows.pred[node]})
+        return self.ordered(
+            {parent for node in self.known(nodes) for parent in self._neighbours.parents[node]}
+        )
 
     def children(self, nodes: Names) -> tuple[str, ...]:
         """The nodes with an arrow `->` out of any of `nodes`."""
-        return self.ordered({child for node in self.known(nodes) for child in self.arrows.succ[node]})
+        return self.ordered(
+            {child for node in self.known(nodes) for child in self._neighbours.children[node]}
+        )
 
     def ancestors(self, nodes: Names) -> tuple[str, ...]:
         """`nodes` themselves, and every node with a directed path to one of them."""
-        return self._reach(self.arrows.reverse(copy=False), nodes)
+        return self.ordered(reach(self._neighbours.parents, self.known(nodes)))
 
     def descendants(self, nodes: Names) -> tuple[str, ...]:
         """`nodes` themselves, and every node with a directed path from one of them."""
-        return self._reach(self.arrows, nodes)
+        return self.ordered(reach(self._neighbours.children, self.known(nodes)))
 
     def do(self, nodes: Names) -> Graph:
         """The graph after an intervention: nothing points into `nodes` any more."""
@@ -112,6 +151,20 @@ class Graph:
         cut = set(self.known(nodes))
         kept = [(a, m, b) for a, m, b in self._edges if b not in cut and not (m == "<->" and a in cut)]
         return Graph(kept, nodes=self._nodes, latent=self._latent)
+
+    def separated(self, x: Names, y: Names, given: Names = ()) -> bool:
+        """Whether `given` blocks every path between `x` and `y`; in a class of graphs, in every member.
+
+        >>> Graph("X -> Z <- Y").separated("X", "Y", given="Z")
+        False
+        """
+        return separation.separated(self, x, y, given)
+
+    def verma_constraints(self) -> Iterable[Any]:
+        """The equalities beyond independence that hidden causes leave behind (Tian and Pearl 2002)."""
+        from causalkit.identification import verma
+
+        return verma.constraints(self)
 
     def adjustment_sets(self, x: Names, y: Names) -> Iterator[tuple[str, ...]]:
         """Every minimal set of observed nodes that adjusts for the effect of `x` on `y`, lazily."""
@@ -172,10 +225,6 @@ class Graph:
         edges = frozenset(map(canonical, self._edges))
         return frozenset(self._nodes), edges, frozenset(self._latent), self._kind
 
-    def _reach(self, arrows: nx.DiGraph, nodes: Names) -> tuple[str, ...]:
-        layers = nx.bfs_layers(arrows, list(self.known(nodes)))
-        return self.ordered(node for layer in layers for node in layer)
-
     def _refuse_cycles(self) -> None:
         for a, mark, b in self._edges:
             if a == b:
@@ -209,6 +258,8 @@ class Graph:
 
 
 def _parts(source: Any) -> text.Parts:
+    if isinstance(source, text.Parts):
+        return source
     if isinstance(source, str):
         return text.read(source)
     if isinstance(source, nx.Graph):
