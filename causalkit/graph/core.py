@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import networkx as nx
 
 from causalkit.errors import GraphError
 from causalkit.graph import adjustment, equivalence, roles, separation, text
-from causalkit.graph.edges import MARKS_OF, Edge, Kind, as_edge, canonical
+from causalkit.graph.edges import MARKS_OF, Edge, Kind, as_edge, canonical, spelt
 from causalkit.graph.neighbours import Neighbours, neighbours, reach
 from causalkit.names import Names, as_names, choose, listing
+
+if TYPE_CHECKING:
+    from causalkit.display.drawing import Drawing
 
 
 class Graph:
@@ -121,6 +124,16 @@ class Graph:
             choose("node", name, self._position, GraphError)
         return names
 
+    def edge(self, item: Sequence[str]) -> Edge:
+        """The edge, as `Graph.edges` lists it, that a pair or a triple stands for."""
+        wanted = as_edge(item)
+        ends = set(self.known(wanted[::2]))
+        between = [edge for edge in self._edges if {edge[0], edge[2]} == ends]
+        for edge in between:
+            if canonical(edge) == canonical(wanted):
+                return edge
+        raise GraphError(f"There is no edge {spelt(wanted)}. Between them: {listing(map(spelt, between))}.")
+
     def ordered(self, nodes: Iterable[str]) -> tuple[str, ...]:
         """The nodes in the order of `Graph.nodes`."""
         return tuple(sorted(nodes, key=self._position.__getitem__))
@@ -198,6 +211,26 @@ class Graph:
         """Whether both graphs imply the same independencies among their observed nodes."""
         return equivalence.equivalent(self, other)
 
+    def draw(
+        self,
+        *,
+        highlight: Any = (),
+        adjusted: Names = (),
+        do: Names = (),
+        plates: Mapping[str, Names] | None = None,
+    ) -> Drawing:
+        """A picture that shows itself in a notebook, and saves as SVG, PNG or PDF.
+
+        `highlight` takes nodes, edges, arrow text or a path. Nodes in `adjusted` are boxed, those in
+        `do` lose the arrows into them, and `plates` maps a caption to the nodes that it frames.
+
+        >>> Graph("X <- Z -> Y <- X").draw(highlight="X -> Y", adjusted="Z")
+        <Drawing of 3 nodes; save it as .svg, .png or .pdf>
+        """
+        from causalkit.display import diagram
+
+        return diagram.draw(self, highlight, adjusted, do, plates)
+
     def require(self, *kinds: Kind, to: str) -> None:
         """Refuse a job that only some kinds of graph allow."""
         if self._kind not in kinds:
@@ -219,6 +252,11 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({str(self)!r})"
+
+    def _repr_svg_(self) -> str | None:
+        from causalkit.display import diagram
+
+        return diagram.picture(self)
 
     @cached_property
     def _identity(self) -> tuple[Any, ...]:

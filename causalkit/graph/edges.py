@@ -4,7 +4,7 @@ from enum import Enum
 from typing import Literal
 
 from causalkit.errors import GraphError
-from causalkit.names import choose
+from causalkit.names import choose, quoted
 
 Edge = tuple[str, str, str]
 """`(a, mark, b)`, where the mark is a key of `ENDS`."""
@@ -28,6 +28,7 @@ ENDS = {
     "o-o": (End.CIRCLE, End.CIRCLE),
 }
 MIRRORED = {"<-": "->", "<-o": "o->"}
+MARKS = (*ENDS, *MIRRORED)
 SYMMETRIC = frozenset(mark for mark, (near, far) in ENDS.items() if near is far)
 MARKS_OF: dict[Kind, frozenset[str]] = {
     "dag": frozenset({"->"}),
@@ -45,7 +46,7 @@ def as_edge(item: object) -> Edge:
         case (a, b):
             return str(a), "->", str(b)
         case (a, str(mark), b):
-            choose("edge mark", mark, [*ENDS, *MIRRORED], GraphError)
+            choose("edge mark", mark, MARKS, GraphError)
             return (str(b), MIRRORED[mark], str(a)) if mark in MIRRORED else (str(a), mark, str(b))
     raise GraphError(f"{item!r} is not an edge. Write a pair ('A', 'B') or a triple ('A', '->', 'B').")
 
@@ -54,3 +55,9 @@ def canonical(edge: Edge) -> Edge:
     """The one spelling of an edge that may be written in either direction."""
     a, mark, b = edge
     return (b, mark, a) if mark in SYMMETRIC and b < a else edge
+
+
+def spelt(edge: Edge) -> str:
+    """An edge as graph text spells it."""
+    a, mark, b = edge
+    return f"{quoted(a)} {mark} {quoted(b)}"

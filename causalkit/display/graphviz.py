@@ -1,0 +1,43 @@
+"""The one door to Graphviz, which reads DOT and lays out drawings."""
+
+import contextlib
+import os
+import tempfile
+import threading
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+from causalkit.errors import GraphError
+
+_ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps its state in globals.
+_ESCAPES = str.maketrans({"\\": "\\\\", "\n": r"\n", "&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+@contextlib.contextmanager
+def graphviz() -> Iterator[Any]:
+    """pygraphviz's `AGraph`. What the C library prints is kept back, and quoted if it fails."""
+    from pygraphviz import AGraph
+
+    with _ONE_AT_A_TIME, tempfile.TemporaryFile() as printed:
+        stderr = os.dup(2)
+        os.dup2(printed.fileno(), 2)
+        try:
+            yield AGraph
+        except (ValueError, LookupError) as error:
+            printed.seek(0)
+            said = printed.read().decode(errors="replace").strip() or error
+            raise GraphError(f"Graphviz cannot handle this graph. {said}") from error
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+
+
+def label(text: str) -> str:
+    """A user's text as a label in which Graphviz will find no markup and no escape."""
+    return "".join(map(_printable, text)).translate(_ESCAPES)
+
+
+def _printable(character: str) -> str:
+    unfit = unicodedata.category(character) in ("Cc", "Cs") or character in "\ufffe\uffff"
+    return "\ufffd" if unfit and character != "\n" else character
