@@ -1,0 +1,132 @@
+"""The order in which to multiply factors, planned before any table is allocated."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from string import ascii_letters
+
+Scope = tuple[Hashable, ...]
+Pairs = list[tuple[int, int]]
+
+WORTH_A_SEARCH = 200_000
+"""Below this many multiplications, finding a better order takes longer than using the one in hand."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One product of two operands. Operands are numbered as given, and each product takes the next number.
+
+    The three strings are einsum subscripts, lettered afresh in each step since numpy has only 52.
+    """
+
+    left: int
+    right: int
+    subscripts: tuple[str, str, str]
+    work: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The steps, the cells of the largest table they make, and whether plain greedy order was best."""
+
+    steps: tuple[Step, ...]
+    largest: int
+    greedy: bool
+
+    @property
+    def work(self) -> int:
+        return sum(step.work for step in self.steps)
+
+
+@lru_cache(maxsize=512)
+def plan(scopes: tuple[Scope, ...], sizes: tuple[tuple[Hashable, int], ...], keep: Scope) -> Plan:
+    """The cheaper of opt_einsum's greedy order and weighted min-fill, for two or more factors.
+
+    Neither always wins: on munin greedy can plan a table a billion times larger.
+    """
+    size = dict(sizes)
+    greedy = _steps(scopes, size, keep, _greedy_pairs(scopes, size, keep), greedy=True)
+    if greedy.work < WORTH_A_SEARCH:
+        return greedy
+    pairs = _bucket_pairs(scopes, size, min_fill(scopes, size, size.keys() - set(keep)))
+    return min(greedy, _steps(scopes, size, keep, pairs, greedy=False), key=lambda option: option.work)
+
+
+def min_fill(scopes: Iterable[Scope], size: Mapping[Hashable, int], drop: Iterable[Hashable]) -> list[Hashable]:
+    """An order for eliminating `drop`, each time the variable whose new links weigh least."""
+    near: dict[Hashable, set[Hashable]] = {name: set() for name in size}
+    for scope in scopes:
+        for name in scope:
+            near[name].update(other for other in scope if other != name)
+
+    def cost(name: Hashable) -> tuple[int, int]:
+        fill = sum(size[a] * size[b] for a, b in combinations(near[name], 2) if b not in near[a])
+        return fill, math.prod(size[other] for other in near[name])
+
+    drop = set(drop)
+    costs, order = {name: cost(name) for name in size if name in drop}, []
+    while costs:
+        order.append(name := min(costs, key=costs.__getitem__))
+        clique, filled = near.pop(name), costs.pop(name)[0] > 0
+        for other in clique:
+            near[other] = (near[other] | clique) - {other, name}
+        touched = clique.union(*(near[other] for other in clique)) if filled else clique
+        costs.update({other: cost(other) for other in touched if other in costs})
+    return order
+
+
+def _greedy_pairs(scopes: Sequence[Scope], size: Mapping[Hashable, int], keep: Scope) -> Pairs:
+    from opt_einsum.paths import ssa_greedy_optimize
+
+    # Numbers hash alike in every process, so the order, and with it the rounding, repeats.
+    number = {name: position for position, name in enumerate(size)}
+    inputs = [frozenset(number[name] for name in scope) for scope in scopes]
+    output = frozenset(number[name] for name in keep)
+    return list(ssa_greedy_optimize(inputs, output, dict(enumerate(size.values()))))
+
+
+def _bucket_pairs(scopes: Sequence[Scope], size: Mapping[Hashable, int], order: list[Hashable]) -> Pairs:
+    """Bucket elimination as pairwise products, the smallest tables of each bucket first."""
+    rank = {name: position for position, name in enumerate(order)}
+    last = len(order)
+    buckets: list[list[tuple[int, set[Hashable]]]] = [[] for _ in range(last + 1)]
+    pairs: Pairs = []
+
+    def file(operand: int, scope: set[Hashable]) -> None:
+        buckets[min((rank.get(name, last) for name in scope), default=last)].append((operand, scope))
+
+    for operand, scope in enumerate(scopes):
+        file(operand, set(scope))
+    for position, bucket in enumerate(buckets):
+        if not bucket:
+            continue
+        (product, union), *others = sorted(bucket, key=lambda entry: math.prod(size[n] for n in entry[1]))
+        for operand, names in others:
+            pairs.append((product, operand))
+            product, union = len(scopes) + len(pairs) - 1, union | names
+        if position < last:
+            file(product, union - {order[position]})
+    return pairs
+
+
+def _steps(
+    scopes: Sequence[Scope], size: Mapping[Hashable, int], keep: Scope, pairs: Pairs, greedy: bool
+) -> Plan:
+    scopes, steps, largest = list(scopes), [], 1
+    uses = Counter(name for scope in (*scopes, keep) for name in scope)
+    for number, (left, right) in enumerate(pairs, start=1):
+        both = (*scopes[left], *scopes[right])
+        uses.subtract(both)
+        union = dict.fromkeys(both)
+        result = keep if number == len(pairs) else tuple(name for name in union if uses[name])
+        uses.update(result)
+        # Letters repeat only in a step far too large to be run.
+        letter = {name: ascii_letters[position % 52] for position, name in enumerate(union)}
+        a, b, out = ("".join(map(letter.__getitem__, s)) for s in (scopes[left], scopes[right], result))
+        steps.append(Step(left, right, (a, b, out), math.prod(size[name] for name in union)))
+        scopes.append(result)
+        largest = max(largest, math.prod(size[name] for name in result))
+    return Plan(tuple(steps), largest, greedy)
