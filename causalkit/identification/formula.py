@@ -11,6 +11,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -146,6 +148,19 @@ class Sum(Formula):
 
 
 ONE = Product(())
+
+
+class Step(NamedTuple):
+    """One line of a derivation: a sentence, or a quantity and the formula that it equals."""
+
+    words: str
+    formula: Formula | None = None
+
+    def __str__(self) -> str:
+        return self.words if self.formula is None else f"{self.words} = {self.formula}"
+
+    def _repr_html_(self) -> str:
+        return escape(self.words) + ("" if self.formula is None else f" = {self.formula._repr_html_()}")
 
 
 def probability(targets: Iterable[str], given: Iterable[str] = ()) -> Formula:

@@ -1,0 +1,47 @@
+"""Instrumental variables."""
+
+from typing import NamedTuple
+
+import networkx as nx
+
+from causalkit.graph import Graph
+from causalkit.graph.projection import with_latents
+from causalkit.graph.separation import disjoint
+from causalkit.names import Names, listing
+
+
+class Instrument(NamedTuple):
+    """A node that moves the treatment and, once `given` is held fixed, reaches the outcome only through it."""
+
+    node: str
+    given: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.node} (given {listing(self.given)})" if self.given else self.node
+
+
+def instruments(graph: Graph, treatment: Names, outcome: Names, given: Names = ()) -> list[Instrument]:
+    """The observed instruments, each with a minimal set that makes it valid; those that need least first.
+
+    Every set includes `given` (van der Zander, Textor and Liśkiewicz 2015).
+
+    >>> from causalkit import Graph
+    >>> instruments(Graph("Y <- W -> Z -> X -> Y; X <-> Y"), "X", "Y")
+    [Instrument(node='Z', given=('W',))]
+    """
+    graph.require("dag", "admg", to="find the instruments in a graph")
+    treatment, outcome, given = disjoint(graph, treatment, outcome, given)
+    earlier = set(graph.observed).difference(graph.descendants([*treatment, *outcome]))
+    if not earlier.issuperset(given):
+        return []
+    without_effect = nx.DiGraph(with_latents(graph).arrows)
+    without_effect.remove_edges_from(list(without_effect.out_edges(treatment)))
+    found = []
+    for node in graph.ordered(earlier.difference(given)):
+        # Of all the separators, the one nearest the outcome is the last to cut the node off from the treatment.
+        blockers = nx.find_minimal_d_separator(
+            without_effect, set(outcome), {node}, included=set(given), restricted=earlier
+        )
+        if blockers is not None and not graph.separated(node, treatment, blockers):
+            found.append(Instrument(node, graph.ordered(blockers)))
+    return sorted(found, key=lambda instrument: len(instrument.given))
