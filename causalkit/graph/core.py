@@ -9,9 +9,19 @@ from typing import TYPE_CHECKING, Any, cast
 import networkx as nx
 
 from causalkit.errors import GraphError
-from causalkit.graph import adjustment, equivalence, roles, separation, text
+from causalkit.graph import (
+    adjustment,
+    equivalence,
+    independencies,
+    paths,
+    roles,
+    separation,
+    separators,
+    text,
+)
 from causalkit.graph.edges import MARKS_OF, Edge, Kind, as_edge, canonical, spelt
-from causalkit.graph.neighbours import Neighbours, neighbours, reach
+from causalkit.graph.lazy import Lazy
+from causalkit.graph.neighbours import Neighbours, causal_order, neighbours, reach
 from causalkit.names import Names, as_names, choose, listing
 
 if TYPE_CHECKING:
@@ -43,6 +53,7 @@ class Graph:
         self._position = {node: index for index, node in enumerate(self._nodes)}
         self._latent = self.ordered(self.known([*as_names(latent), *parts.latent]))
         self._neighbours = neighbours(self._nodes, self._edges)
+        self._order = causal_order(self._neighbours)
         self._refuse_cycles()
         self._kind = self._settle_kind(kind or parts.kind)
 
@@ -112,10 +123,10 @@ class Graph:
         arrows.add_edges_from((a, b) for a, mark, b in self._edges if mark == "->")
         return nx.freeze(arrows)
 
-    @cached_property
+    @property
     def order(self) -> tuple[str, ...]:
         """The nodes, causes before their effects."""
-        return tuple(nx.lexicographical_topological_sort(self.arrows, key=self._position.get))
+        return self._order
 
     def known(self, nodes: Names) -> tuple[str, ...]:
         """The names as a tuple, once each is found to be a node."""
@@ -172,6 +183,32 @@ class Graph:
         False
         """
         return separation.separated(self, x, y, given)
+
+    def paths(self, x: Names, y: Names, given: Names = ()) -> Lazy[paths.Path]:
+        """Each path between `x` and `y` with why it is open or blocked, shortest first and lazily.
+
+        >>> next(Graph("X -> Z <- Y").paths("X", "Y", given="Z"))
+        X -> Z <- Y is open: the collider Z is given
+        """
+        return paths.paths(self, x, y, given)
+
+    def separators(self, x: Names, y: Names) -> Lazy[tuple[str, ...]]:
+        """Every minimal set of observed nodes that separates `x` from `y`, lazily.
+
+        >>> list(Graph("X -> A -> B -> Y").separators("X", "Y"))
+        [('A',), ('B',)]
+        """
+        return separators.separators(self, x, y)
+
+    def independencies(self, *, all: bool = False) -> Lazy[independencies.Independency]:
+        """A short list of independencies that covers every pair of observed nodes that can be separated.
+
+        With `all`, every independence of two observed nodes given others instead. Both are lazy.
+
+        >>> list(Graph("A -> B -> C -> D").independencies())
+        [C ⊥ A | B, D ⊥ A, B | C]
+        """
+        return independencies.every(self) if all else independencies.basis(self)
 
     def verma_constraints(self) -> Iterable[Any]:
         """The equalities beyond independence that hidden causes leave behind (Tian and Pearl 2002)."""
@@ -267,7 +304,7 @@ class Graph:
         for a, mark, b in self._edges:
             if a == b:
                 raise GraphError(f"The edge {a} {mark} {b} joins a node to itself. Remove it.")
-        if not nx.is_directed_acyclic_graph(self.arrows):
+        if len(self._order) < len(self._nodes):
             cycle = [a for a, _ in nx.find_cycle(self.arrows)]
             raise GraphError(
                 f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}. "

@@ -1,5 +1,6 @@
 """Who is next to whom: the plain form of a graph that searches run on."""
 
+import heapq
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -27,13 +28,30 @@ def neighbours(nodes: Collection[str], edges: Iterable[Edge]) -> Neighbours:
     return index
 
 
-def reach(steps: Mapping[str, Iterable[str]], start: Iterable[str], avoid: Iterable[str] = ()) -> set[str]:
+def reach(steps: Mapping[str, Iterable[str]], start: Iterable[str], avoid: Collection[str] = ()) -> set[str]:
     """`start`, and every node that `steps` lead to from there without entering `avoid`."""
-    found, avoided = set(start), set(avoid)
+    found = set(start)
     pending = list(found)
     while pending:
         for node in steps[pending.pop()]:
-            if node not in found and node not in avoided:
+            if node not in found and node not in avoid:
                 found.add(node)
                 pending.append(node)
     return found
+
+
+def causal_order(near: Neighbours) -> tuple[str, ...]:
+    """The nodes, causes first and otherwise as listed. Those on or below a cycle are left out."""
+    nodes = list(near.parents)
+    position = {node: index for index, node in enumerate(nodes)}
+    waiting = [len(parents) for parents in near.parents.values()]
+    ready = [index for index, count in enumerate(waiting) if not count]
+    order = []
+    while ready:
+        order.append(nodes[heapq.heappop(ready)])
+        for child in near.children[order[-1]]:
+            index = position[child]
+            waiting[index] -= 1
+            if not waiting[index]:
+                heapq.heappush(ready, index)
+    return tuple(order)

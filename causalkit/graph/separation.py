@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from causalkit.errors import GraphError
-from causalkit.graph import equivalence
-from causalkit.graph.edges import Edge
+from causalkit.graph import equivalence, orientation
+from causalkit.graph.edges import as_edge
 from causalkit.graph.neighbours import Neighbours, neighbours
 from causalkit.names import Names, listing
 
@@ -17,11 +17,18 @@ if TYPE_CHECKING:
 
 Nodes = tuple[str, ...]
 
+_READINGS = {"o->": ["->", "<->"], "o-o": ["->", "<-", "<->"], "--": ["->", "<-", "<->"]}
+
 
 def separated(graph: Graph, x: Names, y: Names, given: Names) -> bool:
     """Whether `given` blocks every path between `x` and `y`."""
     x, y, given = disjoint(graph, x, y, given)
-    return set(y).isdisjoint(connected(graph.settled, x, set(given)))
+    return blocks(graph.settled, x, y, set(given))
+
+
+def blocks(near: Neighbours, x: Nodes, y: Nodes, given: Collection[str]) -> bool:
+    """`separated`, for sets that are already checked."""
+    return set(y).isdisjoint(connected(near, x, given))
 
 
 def disjoint(graph: Graph, x: Names, y: Names, given: Names = ()) -> tuple[Nodes, Nodes, Nodes]:
@@ -57,19 +64,13 @@ def connected(near: Neighbours, sources: Collection[str], given: Collection[str]
 
 
 def settle(graph: Graph) -> Neighbours:
-    """Neighbours with no undecided mark, and the separations that hold in every member of `graph`."""
+    """The neighbours in one member of `graph`. Every member has the same separations.
+
+    A search on noisy data can leave edges that no member fits. Each is read in every way at once, so
+    that only the separations which hold regardless are claimed.
+    """
     if graph.kind in ("dag", "admg", "mag"):
         return graph.neighbours
-    try:
-        return equivalence.member(graph).neighbours
-    except GraphError:
-        # A search on noisy data can return marks that no member fits. Only the separations that
-        # hold however those marks are read are then claimed.
-        return neighbours(graph.nodes, dict.fromkeys(way for edge in graph.edges for way in _readings(edge)))
-
-
-def _readings(edge: Edge) -> list[Edge]:
-    a, mark, b = edge
-    forwards, backwards, hidden = (a, "->", b), (b, "->", a), (a, "<->", b)
-    undecided = {"--": [forwards, backwards], "o->": [forwards, hidden], "o-o": [forwards, backwards, hidden]}
-    return undecided.get(mark, [edge])
+    member = orientation.extend(equivalence.settled(graph)).edges()
+    edges = (as_edge((a, way, b)) for a, mark, b in member for way in _READINGS.get(mark, [mark]))
+    return neighbours(graph.nodes, edges)
