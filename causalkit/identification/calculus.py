@@ -1,4 +1,4 @@
-"""The three rules of the do-calculus, and invariance under a manipulation."""
+"""The three rules of the do-calculus."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -71,17 +71,10 @@ def cut(graph: Graph, into: Nodes = (), out_of: Nodes = ()) -> list[Edge]:
     """The edges that are left when the arrows into some nodes, and out of others, are cut."""
     into, out_of = set(into), set(out_of)
     return [
-        (a, mark, b) for a, mark, b in graph.edges if b not in into and a not in (out_of if mark == "->" else into)
+        (a, mark, b)
+        for a, mark, b in graph.edges
+        if b not in into and a not in (out_of if mark == "->" else into)
     ]
-
-
-def with_policy(graph: Graph, manipulated: Nodes) -> tuple[Graph, str]:
-    """The graph with one more node, which stands for the decision to manipulate, and that node's name."""
-    policy = "policy"
-    while policy in graph:
-        policy += "'"
-    edges = [*graph.edges, *((policy, "->", node) for node in manipulated)]
-    return Graph(edges, nodes=[*graph.nodes, policy], latent=graph.latent), policy
 
 
 def spell(targets: Nodes, do: Nodes = (), given: Nodes = ()) -> str:

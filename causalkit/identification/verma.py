@@ -32,7 +32,9 @@ class Constraint:
 
     def _repr_html_(self) -> str:
         words = escape(f"does not depend on {listing(self.independent_of)}")
-        return f'{self.formula._repr_html_()} &ensp;<span class="tex2jax_ignore mathjax_ignore">{words}</span>'
+        return (
+            f'{self.formula._repr_html_()} &ensp;<span class="tex2jax_ignore mathjax_ignore">{words}</span>'
+        )
 
 
 def constraints(graph: Graph) -> Iterator[Constraint]:
@@ -76,7 +78,9 @@ def _constraints_on(graph: Graph, node: str, start: CFactor) -> Iterator[Constra
                 reported.add((district, freed))
                 formula = conditional(rest.formula, [node])
                 others = formula.free - {node}
-                yield Constraint(node, formula, graph.ordered(others - relevant), graph.ordered(others & relevant))
+                yield Constraint(
+                    node, formula, graph.ordered(others - relevant), graph.ordered(others & relevant)
+                )
             if district not in visited:
                 visited.add(district)
                 pending.append(rest.part(district))

@@ -1,0 +1,99 @@
+"""The patterns that give the simplest formulas: adjustment, the front door and the g-formula."""
+
+import networkx as nx
+
+from causalkit.graph import Graph, equivalence
+from causalkit.graph.adjustment import BackDoor, back_door
+from causalkit.graph.neighbours import neighbours, reach
+from causalkit.graph.projection import with_latents
+from causalkit.graph.separation import Nodes, connected
+from causalkit.identification.calculus import cut
+from causalkit.identification.districts import within
+from causalkit_adapters.dowhy import identification as dowhy
+
+
+def adjustment_set(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -> Nodes | None:
+    """The fewest nodes that adjust for the effect of `x` on `y` together with `given`, or None."""
+    door = back_door(graph, x, y)
+    if door is None or (given and not set(given).isdisjoint(equivalence.possible_descendants(graph, x))):
+        return None
+    if door.blocked_by(given):
+        return ()
+    ancestors = reach(door.near.parents, x + y + given)
+    if not door.blocked_by(ancestors & door.allowed):
+        return None
+    if graph.kind in ("dag", "admg") and not given:
+        # DoWhy's set is minimal, which makes it the smallest only when it is a single node.
+        minimal = dowhy.adjustment_set(with_latents(graph).arrows, x, y, door.shield(door.ancestors) or ())
+        if minimal is not None and len(minimal) == 1:
+            return graph.ordered(minimal)
+    return graph.ordered(_smallest_cut(door, graph.ordered(ancestors), given))
+
+
+def front_door(graph: Graph, x: Nodes, y: Nodes) -> Nodes | None:
+    """A minimal set of mediators that meets Pearl's front-door criterion, or None.
+
+    Candidates that fail are struck out until the rest pass, which takes polynomial time where trying
+    subsets would not (Jeong, Tian and Bareinboim 2022).
+    """
+    parents = graph.neighbours.parents
+    confounded = set(connected(neighbours(graph.nodes, cut(graph, out_of=x)), x, ()))
+    candidates = set(graph.observed).difference(y, confounded)
+
+    def failing(mediators: set[str]) -> set[str]:
+        after = neighbours(graph.nodes, cut(graph, out_of=mediators))
+        return mediators.intersection(connected(after, y, x))
+
+    while True:
+        beyond = reach(parents, y, avoid=candidates)
+        if not beyond.isdisjoint(x):
+            return None
+        mediators = candidates.intersection(graph.parents(beyond))
+        if not (failed := failing(mediators)):
+            break
+        candidates -= failed
+    for node in graph.ordered(mediators.difference(graph.descendants(x))):
+        if not failing(mediators - {node}):
+            mediators.remove(node)
+    return graph.ordered(mediators) or None
+
+
+def sequential_covariates(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -> tuple[Nodes, ...] | None:
+    """For each treatment, in causal order, what to add to the past so that it is as good as randomised.
+
+    Any minimal choice at one stage can be carried on to the next (Pearl and Robins 1995).
+    """
+    if not set(given).isdisjoint(graph.descendants(x)):
+        return None
+    explicit, past, stages = with_latents(graph), set(given), []
+    for stage, treatment in enumerate(x):
+        after = nx.DiGraph((a, b) for a, _, b in cut(explicit, into=x[stage + 1 :], out_of=[treatment]))
+        after.add_nodes_from(graph.nodes)
+        allowed = past.union(set(graph.observed).difference(graph.descendants(x[stage:])))
+        found = nx.find_minimal_d_separator(after, set(y), {treatment}, included=past, restricted=allowed)
+        if found is None:
+            return None
+        stages.append(graph.ordered(found - past))
+        past = {*found, treatment}
+    return tuple(stages)
+
+
+def _smallest_cut(door: BackDoor, ancestors: Nodes, given: Nodes) -> set[str]:
+    """A minimum vertex cut in the moral graph, and of those the nearest to the outcome (Tian et al. 1998).
+
+    Each district and its parents meet at a hub, which stands in for the clique that they would form.
+    """
+    flow = nx.DiGraph()
+    left = set(ancestors)
+    for node in ancestors:
+        if node not in given:
+            flow.add_edge((node, "in"), (node, "out"), **({"capacity": 1} if node in door.allowed else {}))
+        if node in left:
+            district = within(door.near.siblings, [node], left)
+            left -= district
+            for member in district.union(*(door.near.parents[member] for member in district)):
+                nx.add_path(flow, [(member, "out"), (node, "hub"), (member, "in")])
+    flow.add_edges_from(("x", (node, "out")) for node in door.x)
+    flow.add_edges_from(((node, "in"), "y") for node in door.y)
+    _, (near, far) = nx.minimum_cut(flow, "x", "y", flow_func=nx.flow.edmonds_karp)
+    return {node for node in door.allowed.difference(given) if (node, "in") in near and (node, "out") in far}

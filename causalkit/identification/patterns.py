@@ -1,0 +1,72 @@
+"""Which undirected edges of a CPDAG or a PDAG a question depends on."""
+
+from collections.abc import Callable, Iterator
+
+import networkx as nx
+
+from causalkit.graph import Graph, equivalence
+from causalkit.graph.separation import Nodes
+from causalkit.identification.calculus import applies
+
+Arrows = tuple[tuple[str, str], ...]
+"""(cause, effect) pairs."""
+
+
+def open_edges(pattern: Graph, x: Nodes, y: Nodes) -> Arrows:
+    """The undirected edges with which a possibly causal path from `x` to `y` starts, nearest to `y` first.
+
+    The effect is the same in every member if and only if there is none (Perković 2020).
+    """
+    marks = equivalence.settled(pattern)
+    edges = []
+    for a in x:
+        behind = {*x, *marks.parents(a)}
+        onward = marks.reach(((b, b) for b in y if b not in behind), avoid=behind, backward=True)
+        edges += [(a, b) for b in marks.undecided(a) if b in onward]
+    if len(edges) > 1:
+        skeleton = nx.Graph((a, b) for a, _, b in pattern.edges if a not in x and b not in x)
+        skeleton.add_nodes_from(y)
+        distance = nx.multi_source_dijkstra_path_length(skeleton, y)
+        edges.sort(key=lambda edge: distance[edge[1]])
+    return tuple(edges)
+
+
+def agrees(pattern: Graph, targets: Nodes, do: Nodes, given: Nodes) -> bool:
+    """Whether P(targets | do, given) is the same in every member (LaPlante and Perković 2025).
+
+    A treatment with an open edge does no harm if, in every member, setting it is the same as seeing it.
+    """
+    while edges := open_edges(pattern, do, targets + given):
+        node = edges[0][0]
+        others = tuple(other for other in do if other != node)
+        if not given or equivalence.conflicts(pattern):
+            return False
+        members = (equivalence.member(part) for _, part in _split(pattern, _edges_at(do)))
+        if not all(applies(member, 2, targets, [node], others, given) for member in members):
+            return False
+        do, given = others, (*given, node)
+    return True
+
+
+def orientations(pattern: Graph, x: Nodes, y: Nodes) -> Iterator[tuple[Arrows, Graph]]:
+    """The fewest parts of the class that each have one effect, and their arrows (Guo and Perković 2021)."""
+    return _split(pattern, lambda part: open_edges(part, x, y))
+
+
+def _split(pattern: Graph, undecided: Callable[[Graph], Arrows]) -> Iterator[tuple[Arrows, Graph]]:
+    """Direct the first undecided edge each way in turn, until there is none."""
+    pending: list[tuple[Arrows, Graph]] = [((), pattern)]
+    while pending:
+        arrows, part = pending.pop()
+        if not (edges := undecided(part)):
+            yield arrows, part
+            continue
+        for arrow in (edges[0][::-1], edges[0]):
+            if (directed := equivalence.orient(part, [arrow])) is not None:
+                pending.append(((*arrows, arrow), directed))
+
+
+def _edges_at(nodes: Nodes) -> Callable[[Graph], Arrows]:
+    return lambda part: tuple(
+        (a, b) for a, mark, b in part.edges if mark == "--" and (a in nodes or b in nodes)
+    )
