@@ -1,6 +1,7 @@
 """Whether a conditional distribution stays the same when some nodes are manipulated."""
 
-from causalkit.graph import Graph, equivalence
+from causalkit.graph import Graph, equivalence, orientation
+from causalkit.graph.marks import Arrow
 from causalkit.graph.neighbours import Neighbours
 from causalkit.graph.separation import Nodes, connected, disjoint
 from causalkit.names import Names
@@ -34,7 +35,10 @@ def _invariant_in_class(graph: Graph, target: Nodes, given: Nodes, node: str) ->
         blocked = set()
     else:
         blocked = set(marks.into(node))
-    rest = Neighbours(*(_without(steps, node, blocked) for steps in graph.settled))
+    # Any member has all the paths that count. One whose open edges leave `node` has the fewest others.
+    orientation.apply(marks, [Arrow(node, other, tail=True) for other in marks.undecided(node)])
+    turned = Graph(marks.edges(), nodes=graph.nodes, kind="pag" if marks.hidden else "pdag")
+    rest = Neighbours(*(_without(steps, node, blocked) for steps in turned.settled))
     return set(target).isdisjoint(connected(rest, [node], set(given) - {node}))
 
 
