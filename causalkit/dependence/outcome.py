@@ -4,6 +4,8 @@ import math
 from typing import NamedTuple
 
 Nodes = tuple[str, ...]
+Triple = tuple[Nodes, Nodes, Nodes]
+"""`(x, y, given)`: the claim that x and y are independent given the rest."""
 
 
 class Outcome(NamedTuple):

@@ -1,86 +1,69 @@
-"""Pearson's chi-square test and the G test, on one contingency table for each stratum."""
+"""Pearson's chi-square test and the G test, summed over strata, for many tables at once."""
 
-import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from causalkit.data import Dataset
 from causalkit.data.dataset import THIN_CELL
 from causalkit.dependence import sparse
-from causalkit.dependence.outcome import Nodes, Outcome, untestable
-from causalkit.errors import DataError
+from causalkit.dependence.outcome import Outcome, untestable
 
-MOST_CELLS = 20_000_000
 UNREMARKABLE = 0.2
-"""A textbook p-value above this claims nothing, so a sparse table cannot make it a false alarm."""
+"""A textbook p-value above this claims nothing, so a sparse table cannot have made it a false alarm."""
 
 SPARSE = "The table is sparse, so the p-value comes from the exact moments of G given the margins."
 
 
-def joint_states(rows: Dataset, names: Nodes) -> tuple[np.ndarray, int]:
-    """A code for each row's combination of these discrete columns, and how many codes there are."""
-    codes, size = np.zeros(len(rows), dtype=np.intp), 1
-    for name in names:
-        codes = codes * rows.schema[name].size + rows[name]
-        size *= rows.schema[name].size
-        if size > len(rows):
-            seen, codes = np.unique(codes, return_inverse=True)
-            size = len(seen)
-    return codes, size
-
-
-def stratified(rows: Dataset, x: Nodes, y: Nodes, given: Nodes) -> np.ndarray:
-    """Counts with axes (x, y, stratum), for the strata that have rows."""
-    shape = [math.prod(rows.schema[name].size for name in names) for names in (x, y, given)]
-    if math.prod(shape) <= 4 * len(rows):
-        cells = np.zeros(len(rows), dtype=np.int32)
-        for name in (*x, *y, *given):
-            cells *= rows.schema[name].size
-            cells += rows[name]
-    else:
-        codes, shape = map(list, zip(*(joint_states(rows, names) for names in (x, y, given)), strict=True))
-        if math.prod(shape) > MOST_CELLS:
-            widest = max((*x, *y, *given), key=lambda name: rows.schema[name].size)
-            raise DataError(
-                f"{widest} has {rows.schema[widest].size} states, which makes too large a table. "
-                "Merge some of them, or use test='mixed'."
-            )
-        cells = np.ravel_multi_index(codes, shape)
-    table = np.bincount(cells, rows.counts, math.prod(shape)).reshape(shape)
-    return table[:, :, table.any(axis=(0, 1))].astype(float)
-
-
-def table_test(
-    rows: Dataset, x: Nodes, y: Nodes, given: Nodes, *, pearson: bool, asymptotic: bool = False
-) -> Outcome:
-    """Pearson's test without continuity correction, or else the G test, summed over strata.
+def table_tests(tables: Sequence[np.ndarray], *, pearson: bool, asymptotic: bool = False) -> list[Outcome]:
+    """Pearson's test without continuity correction, or else the G test, of each (x, y, stratum) table.
 
     A state that a stratum lacks costs no degree of freedom. Unless `asymptotic`, the chi-square
-    distribution is trusted only where the tables are full enough for it.
+    distribution is trusted only on tables that are full enough for it.
     """
+    alike = defaultdict(list)
+    for position, table in enumerate(tables):
+        alike[table.shape[:2]].append(position)
+    outcomes: dict[int, Outcome] = {}
+    for positions in alike.values():
+        strata = np.concatenate([tables[position] for position in positions], axis=2, dtype=float)
+        owner = np.repeat(range(len(positions)), [tables[position].shape[2] for position in positions])
+        outcomes.update(zip(positions, _tests(strata, owner, pearson, asymptotic), strict=True))
+    return [outcomes[position] for position in range(len(tables))]
+
+
+def _tests(strata: np.ndarray, owner: np.ndarray, pearson: bool, asymptotic: bool) -> list[Outcome]:
+    """The tests of tables laid end to end along the last axis; `owner` numbers each stratum's table."""
     from scipy.special import chdtrc, xlogy
 
-    table = stratified(rows, x, y, given)
-    across, down = table.sum(axis=1), table.sum(axis=0)
+    across, down = strata.sum(axis=1), strata.sum(axis=0)
     sizes = across.sum(axis=0)
-    total = float(sizes.sum())
-    x_states, y_states = (across > 0).sum(axis=0), (down > 0).sum(axis=0)
-    dof = int((x_states - 1) @ (y_states - 1))
-    if dof == 0:
-        return untestable(total, "No stratum has rows in which both sides vary.")
+    free = np.maximum((across > 0).sum(axis=0) - 1, 0) * ((down > 0).sum(axis=0) - 1)
+    dof, total = np.bincount(owner, free), np.bincount(owner, sizes)
+    expected = across[:, None] * (down / np.where(sizes > 0, sizes, 1))
+    divisor = np.where(expected > 0, expected, np.inf)
+    chi_square = np.bincount(owner, ((strata - expected) ** 2 / divisor).sum(axis=(0, 1)))
+    g = None if pearson else 2 * np.bincount(owner, xlogy(strata, strata / divisor).sum(axis=(0, 1)))
+    statistic = chi_square if g is None else np.maximum(g, 0)
+    cramers_v = np.sqrt(np.maximum(chi_square - dof, 0) / total / max(min(strata.shape[:2]) - 1, 1))
+    textbook = p_value = chdtrc(dof, statistic)
 
-    expected = across[:, None] * (down / sizes)
-    possible = expected > 0
-    observed, expected = table[possible], expected[possible]
-    chi_square = float(((observed - expected) ** 2 / expected).sum())
-    statistic = chi_square if pearson else max(2 * float(xlogy(observed, observed / expected).sum()), 0.0)
-    cramers_v = math.sqrt(max(chi_square - dof, 0) / total / (min(x_states.max(), y_states.max()) - 1))
-    textbook = Outcome(statistic, dof, float(chdtrc(dof, statistic)), cramers_v, total)
-    if asymptotic or (pearson and textbook.p_value > UNREMARKABLE):
-        return textbook
-    if expected.min() >= THIN_CELL and sparse.excess(across, down).sum() < 0.1 * math.sqrt(2 * dof):
-        return textbook
-    p_value = sparse.p_value(table)
-    if pearson and p_value <= textbook.p_value:
-        return textbook
-    return textbook._replace(p_value=p_value, note=SPARSE)
+    if not asymptotic and (doubtful := textbook <= (UNREMARKABLE if pearson else 1)).any():
+        thin = np.bincount(owner, (divisor < THIN_CELL).any(axis=(0, 1)) & (free > 0)) > 0
+        biased = np.bincount(owner, sparse.excess(across, down)) > 0.1 * np.sqrt(2 * dof)
+        if (doubtful := doubtful & (thin | biased)).any():
+            kept = doubtful[owner] & (free > 0)
+            careful = sparse.p_values(strata[:, :, kept], owner[kept], len(dof))
+            p_value = np.where(doubtful, np.maximum(careful, textbook) if pearson else careful, textbook)
+
+    results = (
+        statistic,
+        dof.astype(int),
+        p_value,
+        cramers_v,
+        total,
+        np.where(p_value != textbook, SPARSE, ""),
+    )
+    outcomes = map(Outcome, *(result.tolist() for result in results))
+    why = "No stratum has rows in which both sides vary."
+    return [outcome if outcome.testable else untestable(outcome.rows, why) for outcome in outcomes]

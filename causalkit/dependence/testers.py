@@ -2,96 +2,183 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from causalkit.data import Dataset
-from causalkit.dependence import correlation
+from causalkit.data import Dataset, Variable
+from causalkit.data.dataset import THIN_CELL
+from causalkit.dependence import contingency, correlation
+from causalkit.dependence.equivalence import equivalence
+from causalkit.dependence.kernel import kernel
 from causalkit.dependence.mixed import mixed
-from causalkit.dependence.outcome import Nodes, Outcome, untestable
+from causalkit.dependence.outcome import Nodes, Outcome, Triple, untestable
+from causalkit.dependence.permutation import permutation
+from causalkit.dependence.prediction import prediction
 from causalkit.dependence.residuals import Regression
-from causalkit.dependence.tables import table_test
+from causalkit.dependence.tables import table_tests
 from causalkit.errors import DataError, QueryError
 from causalkit.names import choose
 
-TESTS = ("chi-square", "g", "fisher-z", "mixed")
+TESTS = ("chi-square", "g", "fisher-z", "mixed", "permutation", "kernel", "prediction", "equivalence")
+ON_TABLES = ("chi-square", "g")
+ON_SINGLE_ROWS = ("permutation", "kernel", "prediction")
+MOST_REPEATED_ROWS = 2_000_000
 
 
+@dataclass(frozen=True, eq=False)
 class Tester:
-    """Tests of independence on one data set, each on the rows that are complete for its variables."""
+    """Tests of independence on one data set, each on the rows that are complete for its variables.
 
-    def __init__(self, rows: Dataset, test: str | None, seed: int, asymptotic: bool) -> None:
-        self.rows = rows if rows.counts is None else rows.take(rows.counts > 0)
-        self.test, self.seed, self.asymptotic = test, seed, asymptotic
-        self.names = tuple(rows.columns)
-        self._position = {name: position for position, name in enumerate(self.names)}
-        self._gappy = {name for name in self.names if not self.rows.present([name]).all()}
-        self._discrete = {name for name in self.names if rows.schema[name].discrete}
-        self._continuous = {name for name in self.names if rows.schema[name].type == "continuous"}
-        self._regression = lru_cache(maxsize=4)(self._regress)
+    With no `test`, the types decide, and `curved` says whether continuous columns get the mixed test or
+    Fisher's z. `asymptotic` makes chi-square and G trust the chi-square distribution even on sparse
+    tables, as other libraries do. `margin` is the equivalence test's, and `shuffles` the most that the
+    permutation test draws.
+    """
+
+    rows: Dataset
+    test: str | None = None
+    seed: int = 0
+    curved: bool = False
+    asymptotic: bool = False
+    margin: float = 0.1
+    shuffles: int = 999
+
+    @cached_property
+    def names(self) -> Nodes:
+        """The columns, in the order that `p_values` numbers them."""
+        return tuple(self.rows.columns)
 
     def __call__(self, x: str | Nodes, y: str | Nodes, given: Nodes = ()) -> Outcome:
         """Test whether the columns `x` and `y` are independent given the columns `given`."""
         x, y = (x,) if isinstance(x, str) else x, (y,) if isinstance(y, str) else y
         names = (*x, *y, *given)
-        gappy = frozenset(self._gappy.intersection(names))
+        gappy = self._gappy.intersection(names)
         rows = self.rows.complete(names) if gappy else self.rows
         if not len(rows):
             return untestable(0, "No row has a value for all of these variables.")
         test = self.chosen(names)
-        if test in ("chi-square", "g"):
-            return table_test(rows, x, y, given, pearson=test != "g", asymptotic=self.asymptotic)
+        if test in ON_TABLES:
+            return self._table_tests([contingency.stratified(rows, x, y, given)])[0]
         if test == "fisher-z":
-            if gappy:
-                return correlation.fisher_z(
-                    correlation.correlations(rows, names), list(range(len(names))), rows.total
-                )
-            return correlation.fisher_z(self._correlations, [self._position[n] for n in names], rows.total)
-        return mixed(self._regression(tuple(sorted(given)), gappy), x, y)
+            matrix = correlation.correlations(rows, names) if gappy else self._correlations
+            positions = range(len(names)) if gappy else map(self._positions.__getitem__, names)
+            return correlation.fisher_z(matrix, list(positions), rows.total)
+        if test == "prediction":
+            return prediction(_one_row_each(rows, test), x, y, given, self.seed)
+        regression = self._regression(given, gappy)
+        if test == "permutation":
+            return permutation(regression, x, y, self.shuffles, self.seed)
+        if test == "kernel":
+            return kernel(regression, x, y, given, self.seed)
+        return mixed(regression, x, y) if test == "mixed" else equivalence(regression, x, y, self.margin)
+
+    def many(self, triples: Sequence[Triple]) -> list[Outcome]:
+        """The outcome of each `(x, y, given)`. Tests on tables share their work."""
+        names = {(x, y, given): (*x, *y, *given) for x, y, given in triples}
+        whole = [t for t, n in names.items() if self._gappy.isdisjoint(n) and self.chosen(n) in ON_TABLES]
+        found = dict(
+            zip(whole, self._table_tests(contingency.stratified_together(self.rows, whole)), strict=True)
+        )
+        rest = sorted(names.keys() - found.keys(), key=lambda triple: sorted(triple[2]))
+        found.update((triple, self(*triple)) for triple in rest)
+        return [found[triple] for triple in triples]
 
     def p_values(self, triples: np.ndarray) -> np.ndarray:
         """The p-value of each row `(x, y, *given)` of positions in `names`. Fisher z runs them as one."""
         if self.batched:
             partial = correlation.partial_correlations(self._correlations, triples)
             return correlation.z_and_p(partial, self.rows.total - triples.shape[1] - 1)[1]
-        named = ([self.names[position] for position in triple] for triple in triples.tolist())
-        return np.array([self(x, y, tuple(given)).p_value for x, y, *given in named])
+        named = [tuple(self.names[position] for position in triple) for triple in triples.tolist()]
+        return np.array([outcome.p_value for outcome in self.many([(n[:1], n[1:2], n[2:]) for n in named])])
 
     @cached_property
     def batched(self) -> bool:
-        """Whether `p_values` is much faster than a loop, which could stop early."""
+        """Whether `p_values` is so much faster than a loop that stopping early is not worth it."""
         return not self._gappy and self.chosen(self.names) == "fisher-z"
 
     def chosen(self, names: Nodes) -> str:
         """The test that these columns get."""
         if self.test:
             return self.test
-        if self._discrete.issuperset(names):
-            return "g"
-        return "fisher-z" if self._continuous.issuperset(names) else "mixed"
+        variables = [self.rows.schema[name] for name in names]
+        types = {variable.type for variable in variables}
+        if types == {"discrete"}:
+            return "mixed" if self.curved and _thin_ratings(variables, self.rows.total) else "g"
+        if types & {"array", "text"}:
+            return "prediction"
+        return "fisher-z" if types == {"continuous"} and not self.curved else "mixed"
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _gappy(self) -> frozenset[str]:
+        return frozenset(name for name in self.names if not self.rows.present([name]).all())
 
     @cached_property
     def _correlations(self) -> np.ndarray:
         return correlation.correlations(self.rows, self.names)
 
-    def _regress(self, given: Nodes, gappy: frozenset[str]) -> Regression:
-        return Regression(self.rows.take(self.rows.present(gappy)), given)
+    @cached_property
+    def _recent(self) -> dict[tuple[frozenset[str], frozenset[str]], Regression]:
+        return {}
+
+    def _regression(self, given: Nodes, gappy: frozenset[str]) -> Regression:
+        """The regression on `given`, which is kept for as long as the next tests want the same one."""
+        key = frozenset(given), gappy
+        if key not in self._recent:
+            rows = self.rows.take(self.rows.present(gappy))
+            self._recent.clear()
+            rows = _one_row_each(rows, self.test) if self.test in ON_SINGLE_ROWS else rows
+            self._recent[key] = Regression(rows, tuple(sorted(given)))
+        return self._recent[key]
+
+    def _table_tests(self, tables: Sequence[np.ndarray]) -> list[Outcome]:
+        return table_tests(tables, pearson=self.test == "chi-square", asymptotic=self.asymptotic)
 
 
-def tester(rows: Dataset, test: str | None = None, *, seed: int = 0, asymptotic: bool = False) -> Tester:
-    """Prepare `rows` for many calls `(x, y, given)` of one test, or of the one that suits the types.
-
-    `asymptotic` makes chi-square and G trust the chi-square distribution even on sparse tables, as
-    other libraries do.
-    """
+def tester(rows: Dataset, test: str | None = None, *, seed: int = 0, **options: Any) -> Tester:
+    """Prepare `rows` for many calls `(x, y, given)` of one test. The options are those of `Tester`."""
     if test is not None:
         choose("test", test, TESTS, QueryError)
-    for name, variable in rows.schema.items():
-        if test in ("chi-square", "g") and not variable.discrete:
-            raise DataError(
-                f"The {test} test needs discrete columns, and {name} is {variable}. Leave test= out."
-            )
-        if test == "fisher-z" and (variable.shape or not (variable.numeric or variable.size == 2)):
-            raise DataError(f"The {test} test needs numbers, and {name} is {variable}. Leave test= out.")
-    return Tester(rows, test, seed, asymptotic)
+        for variable in rows.schema.values():
+            _check_suits(test, variable)
+    return Tester(rows if rows.counts is None else rows.take(rows.counts > 0), test, seed, **options)
+
+
+def _check_suits(test: str, variable: Variable) -> None:
+    if test in ON_TABLES:
+        needs, suits = "discrete columns", variable.discrete
+    elif test == "fisher-z":
+        needs, suits = "numbers", not variable.shape and (variable.numeric or 0 < variable.size <= 2)
+    else:
+        needs, suits = "plain columns", test == "prediction" or variable.type in ("discrete", "continuous")
+    if not suits:
+        raise DataError(
+            f"The {test} test needs {needs}, and {variable.name} is {variable}. "
+            "Leave test= out to get one that suits the types."
+        )
+
+
+def _thin_ratings(variables: Sequence[Variable], total: float) -> bool:
+    """Whether these are scales of numbers whose table is so thin that only a trend could show."""
+    sizes = [variable.size for variable in variables]
+    return max(sizes) > 2 and total < THIN_CELL * math.prod(sizes) and all(v.numeric for v in variables)
+
+
+def _one_row_each(rows: Dataset, test: str | None) -> Dataset:
+    """Each row repeated as often as it occurred, for tests that shuffle or split the observations."""
+    if rows.counts is None:
+        return rows
+    if (rows.counts % 1).any() or rows.total > MOST_REPEATED_ROWS:
+        raise DataError(
+            f"The {test} test works on single observations, so counts= must be whole numbers that sum to "
+            f"at most {MOST_REPEATED_ROWS:,}. For plain columns, test='mixed' takes any counts."
+        )
+    return replace(rows.take(np.repeat(np.arange(len(rows)), rows.counts.astype(int))), counts=None)
