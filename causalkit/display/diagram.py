@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from causalkit.display.canvas import BLUE, GREY, ORANGE
 from causalkit.display.drawing import Drawing, Style
-from causalkit.graph import text
 from causalkit.graph.edges import MARKS, Edge
+from causalkit.graph.editing import find_edge
+from causalkit.graph.formats import text
 from causalkit.names import Names
 
 if TYPE_CHECKING:
@@ -57,4 +58,6 @@ def _picked(graph: Graph, highlight: Any) -> list[str | Edge]:
     items = [highlight] if isinstance(highlight, str) or not isinstance(highlight, Iterable) else highlight
     if isinstance(items, tuple) and len(items) == 3 and items[1] in MARKS:
         items = [items]
-    return [graph.edge(item) if isinstance(item, tuple | list) else graph.known(item)[0] for item in items]
+    return [
+        find_edge(graph, item) if isinstance(item, tuple | list) else graph.known(item)[0] for item in items
+    ]

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from causalkit.display.canvas import GREY
-from causalkit.display.graphviz import graphviz, label
+from causalkit.display.graphviz import TIPS, graphviz, label
 from causalkit.errors import GraphError
-from causalkit.graph.edges import ENDS, Edge, End
+from causalkit.graph.edges import ENDS, Edge
 from causalkit.names import choose
 
 FORMATS = ("svg", "png", "pdf")
@@ -28,7 +28,6 @@ PAGE_WIDTH = 680
 # fill, and all that touches the page is of a middle tone that shows on white and on black.
 INK, PAPER = "#1f2328", "#eef2f7"
 _FONT = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": 12}
-_TIPS = {End.TAIL: "none", End.ARROW: "normal", End.CIRCLE: "odot"}
 
 
 @dataclass(frozen=True)
@@ -176,8 +175,8 @@ def _edge(mark: str, style: Style) -> dict[str, Any]:
         "label": label(f" {style.label} ") if style.label else "",
         "fontsize": 11,
         "dir": "both",
-        "arrowtail": _TIPS[near],
-        "arrowhead": _TIPS[far],
+        "arrowtail": TIPS[near],
+        "arrowhead": TIPS[far],
         "arrowsize": 0.8,
         "style": "dashed" if (hidden if style.dashed is None else style.dashed) else "solid",
         "color": style.colour,

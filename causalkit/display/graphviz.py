@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from causalkit.errors import GraphError
+from causalkit.graph.edges import End
+
+TIPS = {End.TAIL: "none", End.ARROW: "normal", End.CIRCLE: "odot"}
 
 _ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps its state in globals.
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": r"\n", "&": "&amp;", "<": "&lt;", ">": "&gt;"})

@@ -2,37 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
+from causalkit.display.card import MOST_ROWS
 from causalkit.errors import GraphError
-from causalkit.graph import (
-    adjustment,
-    equivalence,
-    independencies,
-    paths,
-    roles,
-    separation,
-    separators,
-    text,
-)
-from causalkit.graph.edges import MARKS_OF, Edge, Kind, as_edge, canonical, spelt
+from causalkit.graph import adjustment, editing, equivalence, formats, kinds, roles, separation
+from causalkit.graph.edges import Edge, Kind, canonical
+from causalkit.graph.formats import dot, objects, text
+from causalkit.graph.independencies import Independency, basis, every
 from causalkit.graph.lazy import Lazy
 from causalkit.graph.neighbours import Neighbours, causal_order, neighbours, reach
-from causalkit.names import Names, as_names, choose, listing
+from causalkit.graph.parts import MOST_EDGES, MOST_NODES, Parts, limit
+from causalkit.graph.paths import Path, paths
+from causalkit.graph.projection import with_latents
+from causalkit.graph.separators import separators
+from causalkit.names import Names, as_names, choose
 
 if TYPE_CHECKING:
     from causalkit.display.drawing import Drawing
+    from causalkit.identification.formula import Formula
 
 
 class Graph:
     """A causal graph: a DAG, one with hidden confounders, or an equivalence class of either.
 
-    `source` is text, pairs, `(a, mark, b)` triples or a networkx graph. `nodes` adds nodes that have
-    no edge, and `latent` names those that were not measured. `kind` is inferred from the marks.
+    `source` is text (arrows, dagitty, DOT or GML), pairs, `(a, mark, b)` triples, or a networkx or
+    pgmpy graph. `nodes` adds nodes that have no edge, and `latent` names those that were not
+    measured. `kind` is inferred from the marks.
 
     >>> Graph("Z -> X -> Y <- Z").parents("Y")
     ('Z', 'X')
@@ -40,22 +40,23 @@ class Graph:
 
     def __init__(
         self,
-        source: str | Iterable[Sequence[str]] | nx.Graph | text.Parts = (),
+        source: str | Iterable[Sequence[str]] | nx.Graph | Graph | Parts = (),
         *,
         nodes: Names = (),
         latent: Names = (),
         kind: str | None = None,
     ) -> None:
-        parts = _parts(source)
+        parts = source._parts() if isinstance(source, Graph) else formats.read(source)
+        limit(len(parts.edges), MOST_EDGES, "edges")
         self._edges = tuple({canonical(edge): edge for edge in parts.edges}.values())
         ends = [node for a, _, b in self._edges for node in (a, b)]
-        self._nodes = as_names([*as_names(nodes), *parts.nodes, *ends])
+        self._nodes = tuple(dict.fromkeys([*as_names(nodes), *parts.nodes, *ends]))
+        limit(len(self._nodes), MOST_NODES, "nodes")
         self._position = {node: index for index, node in enumerate(self._nodes)}
         self._latent = self.ordered(self.known([*as_names(latent), *parts.latent]))
         self._neighbours = neighbours(self._nodes, self._edges)
         self._order = causal_order(self._neighbours)
-        self._refuse_cycles()
-        self._kind = self._settle_kind(kind or parts.kind)
+        self._kind = kinds.checked(self._edges, kind or parts.kind, len(self._order) == len(self._nodes))
 
     @classmethod
     def from_roles(
@@ -79,6 +80,15 @@ class Graph:
         return cls(
             roles.from_roles(treatment, outcome, confounders, instruments, mediators, modifiers, latent)
         )
+
+    @classmethod
+    def unroll(cls, lagged: Any, steps: int, *, instant: Any = ()) -> Graph:
+        """Feedback as a graph over time. `lagged` edges take one step and may loop; `instant` ones take none.
+
+        >>> Graph.unroll("price -> sales -> price", steps=2)
+        Graph('price_0 -> sales_1; sales_0 -> price_1')
+        """
+        return cls(editing.unroll(lagged, steps, instant))
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -135,16 +145,6 @@ class Graph:
             choose("node", name, self._position, GraphError)
         return names
 
-    def edge(self, item: Sequence[str]) -> Edge:
-        """The edge, as `Graph.edges` lists it, that a pair or a triple stands for."""
-        wanted = as_edge(item)
-        ends = set(self.known(wanted[::2]))
-        between = [edge for edge in self._edges if {edge[0], edge[2]} == ends]
-        for edge in between:
-            if canonical(edge) == canonical(wanted):
-                return edge
-        raise GraphError(f"There is no edge {spelt(wanted)}. Between them: {listing(map(spelt, between))}.")
-
     def ordered(self, nodes: Iterable[str]) -> tuple[str, ...]:
         """The nodes in the order of `Graph.nodes`."""
         return tuple(sorted(nodes, key=self._position.__getitem__))
@@ -171,10 +171,53 @@ class Graph:
 
     def do(self, nodes: Names) -> Graph:
         """The graph after an intervention: nothing points into `nodes` any more."""
-        self.require("dag", "admg", to="intervene on a graph")
-        cut = set(self.known(nodes))
-        kept = [(a, m, b) for a, m, b in self._edges if b not in cut and not (m == "<->" and a in cut)]
-        return Graph(kept, nodes=self._nodes, latent=self._latent)
+        return Graph(editing.do(self, nodes))
+
+    def edit(
+        self,
+        *,
+        add: Any = (),
+        remove: Any = (),
+        drop: Names = (),
+        latent: Names | None = None,
+        rename: Mapping[str, str] | None = None,
+    ) -> Graph:
+        """A new graph: edges to `add` and `remove`, nodes to `drop`, a new set of `latent` ones, new names.
+
+        >>> Graph("A -> B -> C").edit(remove="A -> B", add="B -> A")
+        Graph('B -> C; B -> A')
+        """
+        return Graph(editing.edit(self, add, remove, drop, latent, rename or {}))
+
+    def roles(self, treatment: Names, outcome: Names) -> dict[str, str]:
+        """What each node is to this treatment and outcome: a confounder, a mediator, an instrument...
+
+        >>> Graph("Z -> X -> Y; X <-> Y").roles("X", "Y")
+        {'Z': 'instrument', 'X': 'treatment', 'Y': 'outcome'}
+        """
+        return roles.roles(self, treatment, outcome)
+
+    def common_causes(self, nodes: Names | None = None) -> tuple[str, ...]:
+        """The common causes that `nodes` leave out. By default the set is the observed nodes.
+
+        >>> Graph("W -> Z -> {X Y}; Y <-> V").common_causes(["X", "Y", "V"])
+        ('Z', 'U(Y, V)')
+        """
+        return roles.common_causes(self, nodes)
+
+    def is_sufficient(self, nodes: Names | None = None) -> bool:
+        """Whether `nodes` are causally sufficient: they leave out no common cause (Spirtes et al. 2000)."""
+        return not self.common_causes(nodes)
+
+    def factorisation(self) -> Formula:
+        """The joint distribution as a product of one kernel a node. A `<->` edge becomes a latent node.
+
+        >>> Graph("A -> B -> C").factorisation()
+        P(A) P(B | A) P(C | B)
+        """
+        from causalkit.identification import markov
+
+        return markov.factorisation(with_latents(equivalence.member(self)))
 
     def separated(self, x: Names, y: Names, given: Names = ()) -> bool:
         """Whether `given` blocks every path between `x` and `y`; in a class of graphs, in every member.
@@ -184,13 +227,13 @@ class Graph:
         """
         return separation.separated(self, x, y, given)
 
-    def paths(self, x: Names, y: Names, given: Names = ()) -> Lazy[paths.Path]:
+    def paths(self, x: Names, y: Names, given: Names = ()) -> Lazy[Path]:
         """Each path between `x` and `y` with why it is open or blocked, shortest first and lazily.
 
         >>> next(Graph("X -> Z <- Y").paths("X", "Y", given="Z"))
         X -> Z <- Y is open: the collider Z is given
         """
-        return paths.paths(self, x, y, given)
+        return paths(self, x, y, given)
 
     def separators(self, x: Names, y: Names) -> Lazy[tuple[str, ...]]:
         """Every minimal set of observed nodes that separates `x` from `y`, lazily.
@@ -198,9 +241,9 @@ class Graph:
         >>> list(Graph("X -> A -> B -> Y").separators("X", "Y"))
         [('A',), ('B',)]
         """
-        return separators.separators(self, x, y)
+        return separators(self, x, y)
 
-    def independencies(self, *, all: bool = False) -> Lazy[independencies.Independency]:
+    def independencies(self, *, all: bool = False) -> Lazy[Independency]:
         """A short list of independencies that covers every pair of observed nodes that can be separated.
 
         With `all`, every independence of two observed nodes given others instead. Both are lazy.
@@ -208,7 +251,7 @@ class Graph:
         >>> list(Graph("A -> B -> C -> D").independencies())
         [C ⊥ A | B, D ⊥ A, B | C]
         """
-        return independencies.every(self) if all else independencies.basis(self)
+        return every(self) if all else basis(self)
 
     def verma_constraints(self) -> Iterable[Any]:
         """The equalities beyond independence that hidden causes leave behind (Tian and Pearl 2002)."""
@@ -216,9 +259,10 @@ class Graph:
 
         return verma.constraints(self)
 
-    def adjustment_sets(self, x: Names, y: Names) -> Iterator[tuple[str, ...]]:
+    def adjustment_sets(self, x: Names, y: Names) -> Lazy[tuple[str, ...]]:
         """Every minimal set of observed nodes that adjusts for the effect of `x` on `y`, lazily."""
-        return adjustment.minimal_sets(self, self.known(x), self.known(y))
+        find = partial(adjustment.minimal_sets, self, self.known(x), self.known(y))
+        return Lazy("Minimal adjustment sets", find)
 
     def is_adjustment_set(self, x: Names, y: Names, z: Names) -> bool:
         """Whether adjusting for `z` gives the effect of `x` on `y` (Perković et al. 2018)."""
@@ -240,9 +284,9 @@ class Graph:
         """What the independencies among the observed nodes can reveal of this graph (Zhang 2008)."""
         return equivalence.pag(self)
 
-    def dags(self) -> Iterator[Graph]:
+    def dags(self) -> Lazy[Graph]:
         """The DAGs that a CPDAG or a PDAG stands for, lazily."""
-        return equivalence.dags(self)
+        return Lazy("DAGs of the class", partial(equivalence.dags, self))
 
     def equivalent(self, other: Graph) -> bool:
         """Whether both graphs imply the same independencies among their observed nodes."""
@@ -268,11 +312,31 @@ class Graph:
 
         return diagram.draw(self, highlight, adjusted, do, plates)
 
-    def require(self, *kinds: Kind, to: str) -> None:
+    def to_dagitty(self) -> str:
+        """Text for dagitty. `Graph` reads it back, as it does each form below."""
+        return text.write_dagitty(self._parts(), self._kind)
+
+    def to_dot(self) -> str:
+        """Text for Graphviz."""
+        return dot.write(self._parts())
+
+    def to_gml(self) -> str:
+        """GML text, with the attributes of `to_networkx`."""
+        return objects.to_gml(self._parts())
+
+    def to_networkx(self) -> nx.DiGraph:
+        """A new networkx graph. Edges other than `->` have a `mark`, and latent nodes have `latent=True`."""
+        return objects.to_networkx(self._parts())
+
+    def to_pgmpy(self) -> Any:
+        """A pgmpy `DAG`, `PDAG`, `ADMG` or `MAG`; for a PAG, an `AncestralBase`."""
+        return objects.to_pgmpy(self._parts(), self._kind)
+
+    def require(self, *allowed: Kind, to: str) -> None:
         """Refuse a job that only some kinds of graph allow."""
-        if self._kind not in kinds:
-            allowed = " or ".join(kind.upper() for kind in kinds)
-            raise GraphError(f"To {to} it must be a {allowed}, and this one is a {self._kind.upper()}.")
+        if self._kind not in allowed:
+            either = " or ".join(kind.upper() for kind in allowed)
+            raise GraphError(f"To {to} it must be a {either}, and this one is a {self._kind.upper()}.")
 
     def __contains__(self, node: object) -> bool:
         return node in self._position
@@ -284,11 +348,15 @@ class Graph:
         return hash(self._identity)
 
     def __str__(self) -> str:
-        stated = None if self._kind == self._inferred_kind() else self._kind
-        return text.write(self._nodes, self._edges, self._latent, stated)
+        return text.write(self._parts())
 
     def __repr__(self) -> str:
-        return f"Graph({str(self)!r})"
+        lines = str(self).split("\n")
+        if len(lines) == 1:
+            return f"Graph({lines[0]!r})"
+        title = f"{self._kind.upper()} with {len(self._nodes):,} nodes and {len(self._edges):,} edges"
+        rest = ["... print it to see the rest"] if len(lines) > MOST_ROWS else []
+        return "\n  ".join([title, *lines[:MOST_ROWS], *rest])
 
     def _repr_svg_(self) -> str | None:
         from causalkit.display import diagram
@@ -300,44 +368,6 @@ class Graph:
         edges = frozenset(map(canonical, self._edges))
         return frozenset(self._nodes), edges, frozenset(self._latent), self._kind
 
-    def _refuse_cycles(self) -> None:
-        for a, mark, b in self._edges:
-            if a == b:
-                raise GraphError(f"The edge {a} {mark} {b} joins a node to itself. Remove it.")
-        if len(self._order) < len(self._nodes):
-            cycle = [a for a, _ in nx.find_cycle(self.arrows)]
-            raise GraphError(
-                f"The graph has a cycle: {' -> '.join([*cycle, cycle[0]])}. "
-                "Remove one of these edges, or give each time step its own node."
-            )
-
-    def _inferred_kind(self) -> Kind:
-        marks = {mark for _, mark, _ in self._edges}
-        if marks & {"o->", "o-o"}:
-            return "pag"
-        if "--" in marks:
-            return "cpdag" if equivalence.is_completed(self._edges) else "pdag"
-        return "admg" if "<->" in marks else "dag"
-
-    def _settle_kind(self, stated: str | None) -> Kind:
-        kind = cast(Kind, stated) or self._inferred_kind()
-        choose("kind of graph", kind, MARKS_OF, GraphError)
-        for a, mark, b in self._edges:
-            if mark not in MARKS_OF[kind]:
-                raise GraphError(
-                    f"A {kind.upper()} cannot hold the edge {a} {mark} {b}. "
-                    f"Its marks are {listing(sorted(MARKS_OF[kind]))}."
-                )
-        equivalence.check(self._edges, kind)
-        return kind
-
-
-def _parts(source: Any) -> text.Parts:
-    if isinstance(source, text.Parts):
-        return source
-    if isinstance(source, str):
-        return text.read(source)
-    if isinstance(source, nx.Graph):
-        mark = "->" if source.is_directed() else "--"
-        return text.Parts(list(source.nodes), [as_edge((a, mark, b)) for a, b in source.edges()])
-    return text.Parts(edges=[as_edge(item) for item in source])
+    def _parts(self) -> Parts:
+        stated = None if self._kind == kinds.inferred(self._edges) else self._kind
+        return Parts(list(self._nodes), list(self._edges), list(self._latent), stated)

@@ -1,10 +1,12 @@
 """Edges and their marks."""
 
+import re
 from enum import Enum
+from numbers import Number
 from typing import Literal
 
 from causalkit.errors import GraphError
-from causalkit.names import choose, quoted
+from causalkit.names import choose
 
 Edge = tuple[str, str, str]
 """`(a, mark, b)`, where the mark is a key of `ENDS`."""
@@ -43,12 +45,28 @@ MARKS_OF: dict[Kind, frozenset[str]] = {
 def as_edge(item: object) -> Edge:
     """A pair or a triple as an edge whose arrow, if it has just one, points right."""
     match item:
-        case (a, b):
+        case (str(a), str(mark), str(b)) if mark in ENDS:
+            return str(a), mark, str(b)
+        case (a, b) if _is_name(a) and _is_name(b):
             return str(a), "->", str(b)
-        case (a, str(mark), b):
+        case (a, str(mark), b) if _is_name(a) and _is_name(b):
             choose("edge mark", mark, MARKS, GraphError)
             return (str(b), MIRRORED[mark], str(a)) if mark in MIRRORED else (str(a), mark, str(b))
     raise GraphError(f"{item!r} is not an edge. Write a pair ('A', 'B') or a triple ('A', '->', 'B').")
+
+
+def _is_name(item: object) -> bool:
+    return isinstance(item, str | Number) and item == item  # A missing cell is not equal to itself.
+
+
+def between(a: str, near: End, far: End, b: str) -> Edge:
+    """The edge that has the end `near` at `a` and `far` at `b`."""
+    for mark, ends in ENDS.items():
+        if ends in ((near, far), (far, near)):
+            return (a, mark, b) if ends == (near, far) else (b, mark, a)
+    raise GraphError(
+        f"The edge between {a} and {b} has a circle and a tail, which only selection bias gives."
+    )
 
 
 def canonical(edge: Edge) -> Edge:
@@ -60,4 +78,12 @@ def canonical(edge: Edge) -> Edge:
 def spelt(edge: Edge) -> str:
     """An edge as graph text spells it."""
     a, mark, b = edge
-    return f"{quoted(a)} {mark} {quoted(b)}"
+    return f"{literal(a)} {mark} {literal(b)}"
+
+
+def literal(name: str, bare: bool = True) -> str:
+    """A name as graph text spells it: in quotes, unless it is an identifier and may go `bare`."""
+    if bare and name.isidentifier():
+        return name
+    escaped = re.sub(r'["\\]', r"\\\g<0>", name)
+    return '"' + re.sub(r"[\x00-\x1f\x7f]", lambda control: f"\\u{ord(control[0]):04x}", escaped) + '"'

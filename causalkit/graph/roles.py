@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import combinations, product
+from typing import TYPE_CHECKING
+
+import networkx as nx
 
 from causalkit.errors import GraphError
-from causalkit.graph.text import Parts
+from causalkit.graph.neighbours import neighbours, reach
+from causalkit.graph.parts import MOST_EDGES, Parts, limit
+from causalkit.graph.projection import with_latents
+from causalkit.graph.separation import Nodes, blocks, connected, disjoint
 from causalkit.names import Names, as_names, listing
+
+if TYPE_CHECKING:
+    from causalkit.graph.core import Graph
 
 
 def from_roles(
@@ -27,6 +36,7 @@ def from_roles(
         raise GraphError("A graph from roles needs a treatment and an outcome. Name both.")
     if repeated := [node for node, count in Counter(nodes).items() if count > 1]:
         raise GraphError(f"More than one role was given to {listing(repeated)}. Give each node one.")
+    limit(len(nodes) * (len(nodes) - 1) // 2, MOST_EDGES, "edges")
     absent = {
         *product(modifiers, treatment),
         *product(instruments, mediators + outcome),
@@ -34,3 +44,57 @@ def from_roles(
     }
     edges = [(a, "->", b) for a, b in combinations(nodes, 2) if (a, b) not in absent]
     return Parts(nodes, edges, list(as_names(latent)))
+
+
+def roles(graph: Graph, treatment: Names, outcome: Names) -> dict[str, str]:
+    """The first role that fits each node, in the order of the table below."""
+    graph.require("dag", "admg", to="give roles to the nodes of a graph")
+    x, y, _ = disjoint(graph, treatment, outcome)
+    dag = with_latents(graph)
+    parents, children, _ = dag.neighbours
+    after_x, before_x = reach(children, x), reach(parents, x, avoid=y)
+    after_y, before_y = reach(children, y), reach(parents, y, avoid=x)
+    confounders = (before_x & before_y) - after_x
+    mediators = after_x & before_y - {*x, *y}
+    instruments = {node for node in before_x - confounders - after_x if _is_instrument(dag, node, x, y)}
+    # Such a node is no common cause, but a back-door path runs through it.
+    confounded = reach(children, confounders, avoid=x + y) & (before_x | before_y)
+    holders = {
+        "treatment": x,
+        "outcome": y,
+        "mediator": mediators,
+        "confounder": confounders,
+        "instrument": instruments,
+        "on a back-door path": confounded,
+        "cause of the treatment": before_x,
+        "cause of the outcome": before_y,
+        "collider": reach(children, x, avoid=y) & after_y,
+        "effect of the outcome": after_y,
+        "effect of a mediator": reach(children, mediators),
+        "effect of the treatment": after_x,
+        "other": graph,
+    }
+    return {node: next(role for role, nodes in holders.items() if node in nodes) for node in graph.nodes}
+
+
+def _is_instrument(dag: Graph, node: str, x: Nodes, y: Nodes) -> bool:
+    """Whether observed nodes can cut a cause of `x` off from `y`, but for its effect through `x`."""
+    cut = neighbours(dag.nodes, (edge for edge in dag.edges if edge[0] not in x))
+    allowed = set(dag.observed).difference(dag.descendants(x), [node], y)
+    ancestors = reach(cut.parents, [node, *y]) & allowed
+    met = set(connected(cut, y, ancestors))
+    relevant = not blocks(dag.neighbours, (node,), x, ancestors & met)
+    return node not in dag.latent and node not in met and relevant
+
+
+def common_causes(graph: Graph, nodes: Names | None) -> Nodes:
+    """The nodes outside `nodes` from which two paths that never meet lead to two nodes inside."""
+    graph.require("dag", "admg", to="find the common causes in a graph")
+    inside = set(graph.observed if nodes is None else graph.known(nodes))
+    dag, root = with_latents(graph), 0
+    upward = nx.DiGraph((b, a) for a, _, b in dag.edges if a not in inside)
+    upward.add_node(root)
+    upward.add_edges_from(product([root], inside))
+    # By Menger's theorem there are two such paths unless some one node lies on them all.
+    bottleneck = nx.immediate_dominators(upward, root)
+    return tuple(node for node in dag.nodes if node not in inside and bottleneck.get(node) == root)
