@@ -55,7 +55,9 @@ def plan(scopes: tuple[Scope, ...], sizes: tuple[tuple[Hashable, int], ...], kee
     return min(greedy, _steps(scopes, size, keep, pairs, greedy=False), key=lambda option: option.work)
 
 
-def min_fill(scopes: Iterable[Scope], size: Mapping[Hashable, int], drop: Iterable[Hashable]) -> list[Hashable]:
+def min_fill(
+    scopes: Iterable[Scope], size: Mapping[Hashable, int], drop: Iterable[Hashable]
+) -> list[Hashable]:
     """An order for eliminating `drop`, each time the variable whose new links weigh least."""
     near: dict[Hashable, set[Hashable]] = {name: set() for name in size}
     for scope in scopes:

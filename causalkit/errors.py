@@ -7,6 +7,7 @@ __all__ = [
     "CausalKitError",
     "DataError",
     "GraphError",
+    "ImpossibleEvidence",
     "ModelError",
     "NotIdentified",
     "QueryError",
@@ -27,6 +28,10 @@ class ModelError(CausalKitError):
 
 class QueryError(CausalKitError):
     """A question is malformed, or cannot be worked out in the way that was asked for."""
+
+
+class ImpossibleEvidence(QueryError):
+    """What was seen has probability zero, so nothing follows from it."""
 
 
 class NotIdentified(CausalKitError):

@@ -1,3 +1,7 @@
-"""counterfactual"""
+"""Counterfactuals."""
 
 __all__: list[str] = []
+
+
+def answer(task):
+    raise NotImplementedError

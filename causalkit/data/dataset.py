@@ -19,14 +19,15 @@ THIN_CELL = 5
 class Dataset:
     """A private, encoded copy of the user's rows.
 
-    `counts` says how often each row occurred (None means once each), and `intervened` marks, for a
-    node, the rows in which an experiment set it.
+    `counts` says how often each row occurred (None means once each). `intervened` marks, for a node,
+    the rows in which an experiment set it. `clusters` numbers groups of rows that are not independent.
     """
 
     schema: Schema
     columns: Mapping[str, np.ndarray]
     counts: np.ndarray | None = None
     intervened: Mapping[str, np.ndarray] = field(default_factory=dict)
+    clusters: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -65,6 +66,7 @@ class Dataset:
             {name: column[rows] for name, column in self.columns.items()},
             None if self.counts is None else self.counts[rows],
             {name: mask[rows] for name, mask in self.intervened.items()},
+            None if self.clusters is None else self.clusters[rows],
         )
 
     def complete(self, names: Sequence[str]) -> Dataset:
@@ -75,6 +77,16 @@ class Dataset:
         """The rows in which no experiment set any of `names`."""
         masks = [self.intervened[name] for name in names if name in self.intervened]
         return self.take(~np.any(masks, axis=0)) if masks else self
+
+    def distinct(self) -> Dataset:
+        """One row for each different row of these discrete columns, with its count."""
+        keys = np.zeros(len(self), dtype=np.int64)
+        for column in (*self.columns.values(), *self.intervened.values()):
+            if keys.max(initial=0) > 2**31:
+                keys = pd.factorize(keys)[0]
+            keys = keys * (int(column.max(initial=0)) + 2) + column + 1
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        return replace(self.take(first), counts=np.bincount(which, self.weights))
 
     def tally(self, names: Sequence[str]) -> np.ndarray:
         """How often each combination of these discrete columns occurs, with one axis for each."""

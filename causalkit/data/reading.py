@@ -20,11 +20,12 @@ def read(
     types: Mapping[str, str] | None = None,
     counts: Any = None,
     intervened: Any = (),
+    clusters: Any = None,
     declared: Schema | None = None,
 ) -> Dataset:
     """Encode the columns `nodes` of a frame or a dict of arrays; by default, all that hold data.
 
-    `counts` is a column name or an array. `intervened` names the nodes that an experiment set in every
+    `counts` and `clusters` are column names or arrays. `intervened` names the nodes that an experiment set in every
     row, or maps each to a true/false column (a name or an array). `declared` holds the variables that
     are already settled, and `types` overrides what the others are taken to be.
     """
@@ -34,7 +35,7 @@ def read(
         raise DataError(f"The data must be a data frame or a dict of arrays, not {type(data).__name__}.")
     table = {str(name): column for name, column in data.items()}
     flags = intervened if isinstance(intervened, Mapping) else dict.fromkeys(as_names(intervened), True)
-    spent = [source for source in (counts, *flags.values()) if isinstance(source, str)]
+    spent = [source for source in (counts, clusters, *flags.values()) if isinstance(source, str)]
     names = [name for name in table if name not in spent] if nodes is None else as_names(nodes)
     for name in names:
         if name not in table:
@@ -58,7 +59,18 @@ def read(
         {name: column for name, (_, column) in read_columns.items()},
         None if counts is None else _per_row("counts", counts, table, length),
         {name: _per_row("intervened", flag, table, length) > 0 for name, flag in flags.items()},
+        None if clusters is None else _clusters(clusters, table, length),
     )
+
+
+def _clusters(source: Any, table: Mapping[str, Any], length: int) -> np.ndarray:
+    if isinstance(source, str):
+        choose("column in clusters=", source, table, DataError)
+        source = table[source]
+    codes = pd.factorize(pd.Series(source))[0]
+    if len(codes) != length or (codes < 0).any():
+        raise DataError(f"clusters= needs a label for each of the {length} rows.")
+    return codes
 
 
 def _per_row(option: str, source: Any, table: Mapping[str, Any], length: int) -> np.ndarray:

@@ -7,8 +7,11 @@
 from typing import Any
 
 from causalkit.datasets import tables
+from causalkit.datasets.commuting import survey_model
 from causalkit.errors import DataError
 from causalkit.names import choose
+
+__all__ = ["load", "names", "source", "survey_model"]
 
 _LOADERS: dict[str, Any] = {
     "college_plans": tables.college_plans,

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from causalkit.datasets.commuting import survey_model
 from causalkit.errors import DataError
 
 _LEVELS = ["low", "lower-middle", "upper-middle", "high"]
@@ -38,8 +39,6 @@ def survey(rows: int = 500, seed: int = 0) -> pd.DataFrame:
     """Simulated commuters: age (A), sex (S), education (E), occupation (O), size of home town (R) and
     means of travel (T). Drawn from the tables in Ness, Causal AI, after Scutari and Denis's survey.
     """
-    from causalkit.datasets.commuting import survey_model
-
     return survey_model().sample(rows, seed=seed)
 
 

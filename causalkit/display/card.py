@@ -1,5 +1,6 @@
 """One description of a result, rendered as text for a terminal and as HTML for a notebook."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -22,7 +23,7 @@ class Card:
     """A title, warnings, tables, labelled facts and pictures. All text is escaped.
 
     A fact is a number, text, or anything with `_repr_html_`, such as a formula; empty ones are left
-    out. A picture has `_repr_svg_`, and is drawn in HTML alone.
+    out. A picture has `_repr_svg_`, or is a function that makes such a thing, and is drawn in HTML alone.
     """
 
     title: str
@@ -30,15 +31,20 @@ class Card:
     tables: Sequence[pd.DataFrame] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     pictures: Sequence[Any] = ()
+    most_rows: int = MOST_ROWS
 
     def text(self) -> str:
         facts = self._facts()
         width = max(map(len, facts), default=0)
-        tables = [table.to_string(max_rows=MOST_ROWS, float_format=number) for table in self.tables]
+        tables = [table.to_string(max_rows=self.most_rows, float_format=number) for table in self.tables]
         lines = [
-            *(f"! {flag}" for flag in self.flags),
+            *(line for flag in self.flags for line in _wrapped("! ", flag)),
             *(line.rstrip() for table in tables for line in table.splitlines()),
-            *(f"{label:<{width}}  {number(fact)}" for label, fact in facts.items()),
+            *(
+                line
+                for label, fact in facts.items()
+                for line in _wrapped(f"{label:<{width}}  ", number(fact))
+            ),
         ]
         return "\n  ".join([self.title, *lines])
 
@@ -50,10 +56,11 @@ class Card:
         words = [
             f'<div style="font-weight:600;font-size:1.1em;margin-bottom:.3em">{escape(self.title)}</div>',
             *(_FLAG.format(escape(flag)) for flag in self.flags),
-            *(table.to_html(max_rows=MOST_ROWS, float_format=number, border=0) for table in self.tables),
+            *(table.to_html(max_rows=self.most_rows, float_format=number, border=0) for table in self.tables),
             _FACTS.format("".join(facts)),
         ]
-        columns = ["".join(words), *(picture._repr_svg_() or "" for picture in self.pictures)]
+        pictures = [picture() if callable(picture) else picture for picture in self.pictures]
+        columns = ["".join(words), *(picture._repr_svg_() or "" for picture in pictures)]
         boxes = (f'<div style="max-width:100%;overflow-x:auto">{column}</div>' for column in columns)
         return _FRAME.format(_COLUMNS.format("".join(boxes)))
 
@@ -82,5 +89,14 @@ def number(value: Any) -> str:
     return f"{value:,.0f}" if whole else f"{float(value) + 0.0:.4g}"
 
 
+def _wrapped(label: str, text: str) -> list[str]:
+    lines = [
+        part
+        for line in text.splitlines()
+        for part in textwrap.wrap(line, 100 - len(label), break_on_hyphens=False)
+    ]
+    return [(" " * len(label) if position else label) + line for position, line in enumerate(lines)]
+
+
 def _html(fact: Any) -> str:
-    return fact._repr_html_() if hasattr(fact, "_repr_html_") else escape(number(fact))
+    return fact._repr_html_() if hasattr(fact, "_repr_html_") else escape(number(fact)).replace("\n", "<br>")

@@ -1,3 +1,5 @@
-"""storage"""
+"""Models in files."""
 
-__all__: list[str] = []
+from causalkit.storage.networks import load
+
+__all__ = ["load"]

@@ -1,0 +1,1 @@
+"""Engines work a question out from kernels, or from a formula and counts."""

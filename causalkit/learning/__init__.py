@@ -1,0 +1,1 @@
+"""Learning kernels from rows."""

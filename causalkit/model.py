@@ -1,0 +1,227 @@
+"""A graph, a kernel for each node, and one `query` for all three rungs."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from causalkit import counterfactual, estimation, router, storage
+from causalkit.answer import Answer
+from causalkit.data import Dataset, Schema, Variable, read
+from causalkit.display import models
+from causalkit.display.card import Card, Shown
+from causalkit.engines import exports, likelihood, simulation
+from causalkit.errors import ModelError, QueryError
+from causalkit.graph import Graph
+from causalkit.kernels import Kernel
+from causalkit.learning import binding, fitting, surgery
+from causalkit.learning.collection import Kernels
+from causalkit.names import Names, as_names, choose
+from causalkit.query import Contrast, Effect, Query, encoding
+from causalkit.query.parser import as_query
+from causalkit.query.question import Question
+from causalkit.query.resolution import resolve
+from causalkit.task import Task
+
+
+class Model(Shown):
+    """A causal model. It is immutable: `fit`, `replace` and `do` return new ones.
+
+    `kernels` maps nodes to kernels, either given in full or to be learned; the other nodes get defaults
+    at `fit`. `types` maps columns to "discrete" or "continuous" where the guess would be wrong.
+
+    >>> from causalkit import Linear
+    >>> model = Model("X -> Y", {"X": Linear(sd=1), "Y": Linear({"X": 2}, sd=1)})
+    >>> model.query("E[Y | do(X=3)]").value
+    6.0
+    """
+
+    graph: Graph
+    schema: Schema
+    """The type and states of each node, which every engine works from."""
+    kernels: Kernels
+    rows: Dataset | None = None
+    """The model's own encoded copy of the data that it was fitted on."""
+    diagnostics: Mapping[str, Any] = {}
+    """What EM or a Bayesian fit reported."""
+    intervention: tuple[Model, Mapping[str, Any]] | None = None
+    """For the result of `do`: the model before it, and the encoded settings."""
+
+    def __init__(
+        self,
+        graph: Graph | str,
+        kernels: Mapping[str, Kernel] | None = None,
+        *,
+        types: Mapping[str, str] | None = None,
+    ) -> None:
+        self.graph = graph if isinstance(graph, Graph) else Graph(graph)
+        self.specified = binding.checked(self.graph, kernels)
+        self.types = dict(zip(self.graph.known(list(types or ())), (types or {}).values(), strict=True))
+        self.schema, _ = binding.declarations(self.graph, self.specified)
+        families = binding.families(self.graph, self.schema)
+        given = {
+            n: binding.bound(k, families[n])
+            for n, k in self.specified.items()
+            if k.complete and n in families
+        }
+        self.kernels = Kernels(given, chosen=frozenset(given))
+
+    @classmethod
+    def from_pgmpy(cls, network: Any) -> Model:
+        """The model of a pgmpy `DiscreteBayesianNetwork` or `LinearGaussianBayesianNetwork`."""
+        return cls(*exports.from_pgmpy(network))
+
+    def fit(
+        self,
+        data: Any,
+        *,
+        counts: Any = None,
+        seed: int = 0,
+        types: Mapping[str, str] | None = None,
+        nodes: Names | None = None,
+        intervened: Any = (),
+        clusters: Any = None,
+        method: str | None = None,
+        **options: Any,
+    ) -> Model:
+        """A new model that has learned, from `data`, every kernel that was not given in full.
+
+        `counts` says how often each row occurred, and `clusters` which rows belong together. `nodes`
+        refits those kernels alone and keeps the rest. `intervened` names the nodes that an experiment
+        set, or maps each to a true/false column. `method` is "nuts" or "svi" for a Bayesian fit.
+        """
+        return fitting.fit(
+            self,
+            data,
+            None if nodes is None else self.graph.known(nodes),
+            {**self.types, **(types or {})},
+            {"counts": counts, "intervened": intervened, "clusters": clusters},
+            {"seed": _seed(seed), "method": method, **options},
+        )
+
+    def query(
+        self,
+        query: str | Query | Effect | Contrast,
+        *,
+        engine: str = "auto",
+        seed: int = 0,
+        method: str | None = None,
+        assume: Names = (),
+        **options: Any,
+    ) -> Answer:
+        """Answer a question, or say why it cannot be answered.
+
+        `engine` is "pgmpy", "einsum", "gaussian", "pyro" or "dowhy", and `method` names a sampler or an
+        estimator, which takes its `options` here. `assume` opts in to "latent kernels", "additive
+        noise" or "monotonicity".
+        """
+        query = as_query(query)
+        task = self.task(
+            resolve(query, self), engine, method, frozenset(as_names(assume)), _seed(seed), options
+        )
+        answer = router.answer(task)
+        return replace(answer, query=query, draw=answer.draw or simulation.on_demand(task, answer))
+
+    def sample(
+        self, n: int, *, do: Mapping[str, Any] | None = None, seed: int = 0, assume: Names = ()
+    ) -> Any:
+        """`n` rows drawn from the model: a frame, or a dict of arrays when a node is an image."""
+        if not isinstance(n, Integral) or n < 1:
+            raise QueryError(f"The number of rows must be a whole number, 1 or more, not {n!r}.")
+        nodes = tuple(
+            node for node in self.graph.nodes if node in self.schema or node not in self.graph.latent
+        )
+        question = Question(self.schema, "mean", nodes, do=self._settings(do))
+        return simulation.sample(
+            self.task(question, assume=frozenset(as_names(assume)), seed=_seed(seed)), int(n)
+        )
+
+    def do(self, interventions: Mapping[str, Any] | None = None, /, **more: Any) -> Model:
+        """The model after an intervention. Its answers are those of the same questions under `do`."""
+        return surgery.intervened(self, self._settings({**(interventions or {}), **more}))
+
+    def replace(self, kernels: Mapping[str, Kernel], *, seed: int = 0) -> Model:
+        """The model with these kernels swapped in. One that is not given in full learns from the model's rows."""
+        return surgery.swapped(self, binding.checked(self.graph, kernels), _seed(seed))
+
+    def log_likelihood(self, data: Any = None, *, counts: Any = None, intervened: Any = ()) -> float:
+        """The log probability of `data`, or of the rows that it was fitted on. Empty cells are summed over."""
+        if data is None and self.rows is None:
+            raise ModelError("This model was not fitted on any rows. Pass the data to score.")
+        nodes, schema = self.graph.observed, self.schema
+        rows = read(
+            self.rows if data is None else data, nodes, counts=counts, intervened=intervened, declared=schema
+        )
+        return likelihood.total(self, rows)
+
+    def refute(self, query: str | Query | Effect | Contrast, **options: Any) -> Any:
+        """Stress tests of an effect estimate, and its sensitivity to hidden confounding."""
+        return estimation.refute(self, query, **options)
+
+    def decide(self, *arguments: Any, **options: Any) -> Any:
+        """The action, or the policy, with the best expected utility under `do`."""
+        return counterfactual.decide(self, *arguments, **options)
+
+    def attribute(self, *arguments: Any, **options: Any) -> Any:
+        """Which mechanisms account for an unusual outcome, or for a change between two data sets."""
+        return counterfactual.attribute(self, *arguments, **options)
+
+    def save(self, path: str | Path, **options: Any) -> Any:
+        """Write the model to one file, which `ck.load` reads."""
+        return storage.save(self, path, **options)
+
+    def to_pgmpy(self) -> Any:
+        """The model as a pgmpy network, if it is all discrete or all linear Gaussian."""
+        return exports.to_pgmpy(self)
+
+    def to_pyro(self) -> Callable[..., Any]:
+        """The model as a Pyro program of `size`, on one plate. A discrete site holds the position of its state."""
+        return exports.to_pyro(self)
+
+    def to_dowhy(self, *arguments: Any, **options: Any) -> Any:
+        """A DoWhy `CausalModel` on a copy of the data."""
+        return estimation.to_dowhy(self, *arguments, **options)
+
+    def variable(self, node: str) -> Variable:
+        """The type and states of a node."""
+        if node not in self.schema:
+            choose("node", node, self.graph.nodes, QueryError)
+            if node in self.graph.latent:
+                raise QueryError(
+                    f"{node} is latent and has no kernel, so it has no values. Give it a kernel, or leave it out."
+                )
+            raise ModelError(
+                f"The model knows nothing of {node} yet. Call model.fit(data), or give its kernel in full."
+            )
+        return self.schema[node]
+
+    def task(self, question: Any, *settings: Any, **named: Any) -> Task:
+        """What routes are handed. After `do`, the question goes to the model before it, which has the data."""
+        if self.intervention is None or question.halves[0].counterfactual:
+            return Task(self, question, *settings, **named)
+        before, done = self.intervention
+        return Task(before, surgery.under(done, question), *settings, **named)
+
+    def evolved(self, **attributes: Any) -> Model:
+        """A copy with some attributes changed, for the code that builds models."""
+        twin = copy.copy(self)
+        vars(twin).update(attributes)
+        return twin
+
+    def _settings(self, do: Any) -> dict[str, Any]:
+        if not isinstance(do, Mapping | None):
+            raise QueryError(f"do= takes a mapping such as {{'X': 1}}, not {do!r}.")
+        return encoding.settings(dict(do or {}), self)
+
+    def _card(self) -> Card:
+        return models.card(self)
+
+
+def _seed(seed: Any) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+        raise QueryError(f"seed must be a whole number from 0 to 2**32 - 1, not {seed!r}.")
+    return int(seed)

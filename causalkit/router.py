@@ -1,0 +1,197 @@
+"""Which route answers a question. docs/architecture.md walks through the same order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from causalkit import counterfactual, estimation
+from causalkit.answer import Answer, Refusal
+from causalkit.engines import formula, kernels, sampling, surrogate
+from causalkit.engines.network import needs, own_kernels
+from causalkit.errors import ModelError, QueryError
+from causalkit.identification import Identification, identify_nodes
+from causalkit.identification import partial as unidentified
+from causalkit.kernels import Kernel, Table
+from causalkit.names import choose, listing
+from causalkit.query.question import Comparison, Each, Is
+from causalkit.task import Task, by_halves, by_pattern, row_by_row
+
+ENGINES = ("auto", "pgmpy", "einsum", "gaussian", "pyro", "dowhy")
+ASSUMPTIONS = ("latent kernels", "additive noise", "monotonicity")
+
+
+def answer(task: Task) -> Answer:
+    """Check the settings, send the question down its route, and note what every answer must say."""
+    choose("engine", task.engine, ENGINES, QueryError)
+    choose("method", task.method or "importance", (*sampling.METHODS, *estimation.METHODS), QueryError)
+    for assumption in task.assume:
+        choose("assumption", assumption, ASSUMPTIONS, QueryError)
+    found = _route(task)
+    if (strays := task.options.keys() - task.read) and found.estimate is not None:
+        takes = f"It takes {listing(sorted(task.read))}." if task.read else "It takes no options."
+        raise QueryError(
+            f"The {found.engine} engine answers this, and has no use for {listing(strays)}. {takes}"
+        )
+    return _annotated(found, task)
+
+
+def trusts(task: Task, nodes: Sequence[str]) -> bool:
+    """Whether these kernels may answer as they are, with no identification first.
+
+    Kernels given in full are the user's assumptions. Those learned around a latent node are not.
+    """
+    model = task.model
+    if model.graph.kind not in ("dag", "admg") or not all(node in model.kernels for node in nodes):
+        return False
+    return "latent kernels" in task.assume or model.kernels.guessed.isdisjoint(nodes)
+
+
+def _route(task: Task) -> Answer:
+    question = task.single
+    if isinstance(task.question, Comparison) and not _alike(task.question):
+        return by_halves(_route, task)
+    if estimation.requested(task):
+        return by_pattern(_identified, task)
+    if question.counterfactual:
+        return by_pattern(
+            _identified if _estimable(task) and not _dense(task) else counterfactual.answer, task
+        )
+    nodes = own_kernels(needs(task.model.graph, question)[0], question)
+    if trusts(task, nodes) and _kernels_come_first(task, nodes):
+        return kernels.answer(task)
+    if task.model.rows is None and (missing := [node for node in nodes if node not in task.model.kernels]):
+        raise ModelError(
+            f"The model has no kernel for {listing(missing)}, and no data. Call model.fit(data), or give "
+            "those kernels in full. For a saved model, pass the rows: ck.load(path, data=data)."
+        )
+    return by_pattern(_identified, task)
+
+
+def _kernels_come_first(task: Task, nodes: Sequence[str]) -> bool:
+    """The user's own kernels do, and on a fully observed DAG all do, unless an estimator is sounder."""
+    model = task.model
+    if not nodes or not model.kernels.chosen.isdisjoint(nodes) or "latent kernels" in task.assume:
+        return True
+    if task.engine != "auto" or task.method or (model.rows is not None and model.rows.intervened):
+        return True
+    if model.graph.kind != "dag" or model.graph.latent:
+        return False
+    return all(isinstance(model.kernels.ready.get(node), Table) for node in nodes) or not _estimable(task)
+
+
+def _identified(task: Task) -> Answer:
+    """Identify the question on the graph, then work the formula out from the rows."""
+    question, graph = task.single, task.model.graph
+    named = [*question.outcomes, *question.treatments, *_context(task)]
+    if latent := [node for node in named if node in graph.latent]:
+        return _about_latent(task, latent)
+    found = identify_nodes(graph, question.outcomes, question.treatments, _context(task))
+    if estimation.requested(task) and (found.identified or task.method == "iv"):
+        return estimation.answer(task, found)
+    if not found.identified:
+        return row_by_row(partial(unidentified.answer, identification=found), task)
+    nodes = own_kernels(needs(graph, question)[0], question)
+    learned_too = replace(task, assume=task.assume | {"latent kernels"})
+    if not task.model.kernels.chosen.isdisjoint(nodes) and trusts(learned_too, nodes):
+        return kernels.answer(task)
+    if task.engine in ("auto", "einsum") and not task.method and not question.soft and _dense(task, found):
+        return row_by_row(partial(formula.answer, identification=found), task)
+    if task.engine == "auto" and not task.method and _estimable(task):
+        return estimation.answer(task, found)
+    return surrogate.answer(task, found, _context(task))
+
+
+def _about_latent(task: Task, latent: Sequence[str]) -> Answer:
+    reason = (
+        f"{listing(latent)} was not measured, and the data alone do not fix its kernels. Measure it, give "
+        'its kernels in full, or accept the learned ones with assume="latent kernels".'
+    )
+    return Answer(question=task.question, engine="", refusal=Refusal("graph", reason))
+
+
+def _context(task: Task) -> tuple[str, ...]:
+    """What the question conditions on, and what its policies read."""
+    question = task.single
+    inputs = [name for s in question.do.values() if isinstance(s, Kernel) for name in s.family.inputs]
+    return tuple(node for node in dict.fromkeys([*question.conditions, *inputs]) if node not in question.do)
+
+
+def _alike(comparison: Comparison) -> bool:
+    """Whether both halves name the same nodes in the same roles, and so can share one identification."""
+    first, second = (
+        (half.asks, half.targets, set(half.do), set(half.given), set(half.factual), half.soft)
+        for half in comparison.halves
+    )
+    return first == second or (comparison.first.counterfactual and comparison.second.counterfactual)
+
+
+def _estimable(task: Task) -> bool:
+    """Whether this is an effect estimator's job: a mean or a probability under `do`, from plain columns."""
+    model, question = task.model, task.single
+    if not question.do or question.asks == "mode" or any(isinstance(s, Kernel) for s in question.do.values()):
+        return False
+    if not all(isinstance(key, str) for key in (*question.targets, *question.given)):
+        return False
+    if not question.factual.keys() <= question.do.keys() or not question.do.keys().isdisjoint(
+        question.outcomes
+    ):
+        return False
+    if not set(model.graph.descendants(question.treatments)).isdisjoint(question.conditions):
+        return False
+    upstream = model.graph.ancestors([*question.outcomes, *question.treatments, *question.conditions])
+    if question.factual and (task.assume or not model.kernels.chosen.isdisjoint(upstream)):
+        return False
+    return all(model.schema[n].type in ("discrete", "continuous") for n in upstream if n in model.schema)
+
+
+def _dense(task: Task, found: Identification | None = None) -> bool:
+    """Whether the formula's nodes are all discrete, with strata full enough to be counted."""
+    question, model = task.single, task.model
+    strata = [*question.treatments, *question.conditions]
+    if found is None:
+        involved = model.graph.ancestors([*question.outcomes, *strata])
+        strata += model.graph.parents(question.outcomes)
+    else:
+        involved = (*question.outcomes, *strata, *found.formula.nodes)
+        strata += found.adjustment if found.strategy == "adjustment" else ()
+    if not all(model.schema[node].discrete for node in involved if node in model.graph.observed):
+        return False
+    strata = [node for node in dict.fromkeys(strata) if node in model.graph.observed]
+    return (found is not None and found.strategy == "general") or not task.rows.sparse(strata)
+
+
+def _annotated(found: Answer, task: Task) -> Answer:
+    model, question = task.model, task.single
+    assumptions, flags = [], []
+    if question.do or question.counterfactual:
+        assumptions.append("The graph is right, and leaves out no common cause.")
+    if "latent kernels" in task.assume:
+        assumptions.append("The kernels learned for latent nodes are right, which the data cannot check.")
+    if model.rows is not None and found.estimate is not None:
+        flags += _extrapolations(task)
+        if model.rows.clusters is not None and "clusters" not in found.diagnostics:
+            flags.append(
+                "The interval treats the rows as independent: only effect estimates allow for clusters."
+            )
+    return found.noting(assumptions=assumptions, flags=flags) if assumptions or flags else found
+
+
+def _extrapolations(task: Task) -> list[str]:
+    rows, flags = task.model.rows, []
+    assert rows is not None
+    for half in task.question.halves:
+        for node, seen in (*half.do.items(), *half.given.items()):
+            if (
+                isinstance(seen, Is | Each)
+                and node in rows.columns
+                and rows.schema[node].type == "continuous"
+            ):
+                values = seen.value if isinstance(seen, Is) else seen.values
+                low, high = np.nanmin(rows[node]), np.nanmax(rows[node])
+                if np.any((values < low) | (values > high)):
+                    flags.append(f"This extrapolates: in the data, {node} runs from {low:.4g} to {high:.4g}.")
+    return flags
