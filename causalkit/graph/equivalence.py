@@ -203,14 +203,18 @@ def _no_member(graph: Graph, marks: Marks) -> GraphError:
 
 
 def _extensions(pattern: Marks) -> Iterator[Marks]:
-    """Meek's rules are complete, so either direction of an edge that they leave open leads to a DAG."""
-    stack = [pattern]
+    """One DAG, then those that differ from it at an open edge, then those that agree with it there.
+
+    Meek's rules are complete, so either direction of an edge that they leave open leads to a DAG.
+    """
+    stack = [(pattern, orientation.extend(pattern))]
+    yield stack[0][1]
     while stack:
-        marks = stack.pop()
-        edge = next(((a, b) for b in marks.ends for a in marks.undecided(b)), None)
-        if edge is None:
-            yield marks
-            continue
-        for branch, arrow in ((marks.copy(), Arrow(*edge)), (marks, Arrow(*reversed(edge)))):
-            orientation.propagate(branch, orientation.apply(branch, [arrow]))
-            stack.append(branch)
+        marks, dag = stack.pop()
+        edge = next(((a, b) for b in marks.ends for a in marks.undecided(b) if dag.directed(a, b)), None)
+        if edge:
+            turned = marks.copy()
+            orientation.propagate(turned, orientation.apply(turned, [Arrow(edge[1], edge[0])]))
+            orientation.propagate(marks, orientation.apply(marks, [Arrow(*edge)]))
+            stack += [(marks, dag), (turned, orientation.extend(turned))]
+            yield stack[-1][1]

@@ -111,10 +111,10 @@ class Marks:
     def reach(
         self, steps: Iterable[tuple[str, str]], *, avoid: Collection[str] = (), backward: bool = False
     ) -> set[str]:
-        """The nodes on uncovered, possibly directed paths that begin with one of `steps`.
+        """The nodes on possibly directed paths that begin with one of `steps`; `(a, a)` begins at `a`.
 
-        The step `(a, a)` begins at `a`. A shortest directed path is uncovered, so nothing is lost, and
-        covered paths can lead to nodes that background knowledge rules out (Perković et al. 2017).
+        A path may take an undecided edge only where it is uncovered. Every shortest path does so, and the
+        others can lead to nodes that background knowledge rules out (Perković et al. 2017).
         """
         seen = set(steps)
         stack = list(seen)
@@ -124,7 +124,8 @@ class Marks:
                 against = end if backward else self.ends[c][b]
                 if against is ARROW or c in avoid or (b, c) in seen:
                     continue
-                if a == b or self.apart(a, c):
+                first, last = (c, a) if backward else (a, c)
+                if a == b or self.apart(a, c) or (self.directed(first, b) and self.directed(b, last)):
                     seen.add((b, c))
                     stack.append((b, c))
         return {b for _, b in seen}

@@ -28,8 +28,8 @@ def check(graph, members, x, y):
 
 def test_graphs_with_hidden_causes():
     rng = np.random.default_rng(0)
-    for _ in range(80):
-        graph = random_admg(rng, 7, 0.35, bidirected=0.06, latent=1)
+    for _ in range(400):
+        graph = random_admg(rng, 6, 0.4, bidirected=0.1, latent=1)
         check(graph, [with_latents(graph)], *question(rng, graph))
 
 
