@@ -14,12 +14,13 @@ from typing import Any
 from causalkit.display.canvas import GREY
 from causalkit.display.graphviz import TIPS, graphviz, label
 from causalkit.errors import GraphError
-from causalkit.graph.edges import ENDS, Edge
+from causalkit.graph.edges import ENDS, SYMMETRIC, Edge
+from causalkit.graph.neighbours import causal_order, neighbours
 from causalkit.names import choose
 
 FORMATS = ("svg", "png", "pdf")
 MOST_LAYERED = 400
-"""Past this many edges a layout in layers can take minutes, so nodes are placed by forces."""
+"""Past this many edges a layout in layers is slow, so nodes are placed by forces unless there are plates."""
 
 PAGE_WIDTH = 680
 """Points that a notebook cell can show without shrinking the text."""
@@ -112,8 +113,8 @@ class Drawing:
     def _layouts(self) -> list[tuple[str, str, float]]:
         """Graphviz programs and their settings, best first, each with the width that ends the search."""
         edges = len(list(self.edges))
-        if edges > MOST_LAYERED:
-            return [("sfdp", "-Goverlap=scale -Goutputorder=edgesfirst", 0)]
+        if edges > MOST_LAYERED and not self.plates:
+            return [("sfdp", "-GK=5 -Goverlap=vpsc -Goutputorder=edgesfirst", 0)]
         gaps = "-Granksep=0.5 -Gnodesep=0.35" if edges <= 20 else "-Granksep=0.35 -Gnodesep=0.18"
         layers = f"{gaps} -Gnslimit=20"
         layouts = [("dot", f"{layers} -Grankdir=LR", PAGE_WIDTH), ("dot", layers, 1.5 * PAGE_WIDTH)]
@@ -126,8 +127,12 @@ class Drawing:
         ids = {node: f"n{index}" for index, node in enumerate(self.nodes)}
         for node in self.nodes:
             picture.add_node(ids[node], **_node(node, self.styles.get(node, Style())))
+        # A symmetric edge runs with the arrows, so that it turns none of them round. Leaving it out of
+        # the layering instead (constraint=false) can crash Graphviz.
+        place = {node: index for index, node in enumerate(causal_order(neighbours(ids, self.edges)))}
         for a, mark, b in self.edges:
-            picture.add_edge(ids[a], ids[b], **_edge(mark, self.styles.get((a, mark, b), Style())))
+            ends = sorted((a, b), key=lambda node: place.get(node, 0)) if mark in SYMMETRIC else (a, b)
+            picture.add_edge(*map(ids.get, ends), **_edge(mark, self.styles.get((a, mark, b), Style())))
         frames = [(set(ids), picture)]
         for caption, members in self.plates.items():
             around = next(frame for inside, frame in reversed(frames) if inside.issuperset(members))
@@ -182,8 +187,7 @@ def _edge(mark: str, style: Style) -> dict[str, Any]:
         "color": style.colour,
         "fontcolor": style.colour,
         "penwidth": style.width,
-        "minlen": 2 if hidden else 1,
-        "constraint": "false" if hidden else "true",  # A hidden cause says nothing of what comes first.
+        "weight": 1 if hidden else 4,  # Arrows run straight, and hidden causes bend around them.
     }
 
 

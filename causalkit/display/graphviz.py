@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import tempfile
 import threading
 import unicodedata
@@ -14,26 +15,33 @@ from causalkit.graph.edges import End
 TIPS = {End.TAIL: "none", End.ARROW: "normal", End.CIRCLE: "odot"}
 
 _ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps its state in globals.
+_COMPLAINT = re.compile(r"(syntax (error|ambiguity)|memory exhausted).*")
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": r"\n", "&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 @contextlib.contextmanager
 def graphviz() -> Iterator[Any]:
-    """pygraphviz's `AGraph`. What the C library prints is kept back, and quoted if it fails."""
+    """pygraphviz's `AGraph`. What the C library prints is kept back, and raised if it is a complaint.
+
+    Graphviz can print a syntax error and still return the part of the graph that it had read.
+    """
     from pygraphviz import AGraph
 
     with _ONE_AT_A_TIME, tempfile.TemporaryFile() as printed:
-        stderr = os.dup(2)
+        stderr, failure = os.dup(2), None
         os.dup2(printed.fileno(), 2)
         try:
             yield AGraph
         except (ValueError, LookupError) as error:
-            printed.seek(0)
-            said = printed.read().decode(errors="replace").strip() or error
-            raise GraphError(f"Graphviz cannot handle this graph. {said}") from error
+            failure = error
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
+        printed.seek(0)
+        complaint = _COMPLAINT.search(printed.read().decode(errors="replace"))
+    if complaint or failure:
+        said = complaint[0][:200] if complaint else failure
+        raise GraphError(f"Graphviz cannot handle this graph: {said}") from failure
 
 
 def label(text: str) -> str:

@@ -25,6 +25,7 @@ from causalkit.names import Names, as_names, choose
 if TYPE_CHECKING:
     from causalkit.display.drawing import Drawing
     from causalkit.identification.formula import Formula
+    from causalkit.identification.verma import Constraint
 
 
 class Graph:
@@ -123,7 +124,7 @@ class Graph:
     @cached_property
     def settled(self) -> Neighbours:
         """The neighbours in one member of this class of graphs, on which separation is decided."""
-        return separation.settle(self)
+        return neighbours(self._nodes, separation.settled_edges(self))
 
     @cached_property
     def arrows(self) -> nx.DiGraph:
@@ -179,15 +180,16 @@ class Graph:
         add: Any = (),
         remove: Any = (),
         drop: Names = (),
-        latent: Names | None = None,
+        latent: Names = (),
+        observed: Names = (),
         rename: Mapping[str, str] | None = None,
     ) -> Graph:
-        """A new graph: edges to `add` and `remove`, nodes to `drop`, a new set of `latent` ones, new names.
+        """A new graph: edges to `add` or `remove`; nodes to `drop`, make `latent` or `observed`, `rename`.
 
         >>> Graph("A -> B -> C").edit(remove="A -> B", add="B -> A")
         Graph('B -> C; B -> A')
         """
-        return Graph(editing.edit(self, add, remove, drop, latent, rename or {}))
+        return Graph(editing.edit(self, add, remove, drop, latent, observed, rename or {}))
 
     def roles(self, treatment: Names, outcome: Names) -> dict[str, str]:
         """What each node is to this treatment and outcome: a confounder, a mediator, an instrument...
@@ -253,11 +255,11 @@ class Graph:
         """
         return every(self) if all else basis(self)
 
-    def verma_constraints(self) -> Iterable[Any]:
+    def verma_constraints(self) -> Lazy[Constraint]:
         """The equalities beyond independence that hidden causes leave behind (Tian and Pearl 2002)."""
         from causalkit.identification import verma
 
-        return verma.constraints(self)
+        return Lazy("Verma constraints", partial(verma.constraints, self))
 
     def adjustment_sets(self, x: Names, y: Names) -> Lazy[tuple[str, ...]]:
         """Every minimal set of observed nodes that adjusts for the effect of `x` on `y`, lazily."""

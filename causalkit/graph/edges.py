@@ -47,6 +47,8 @@ def as_edge(item: object) -> Edge:
     match item:
         case (str(a), str(mark), str(b)) if mark in ENDS:
             return str(a), mark, str(b)
+        case (str(a), str(b)):
+            return str(a), "->", str(b)
         case (a, b) if _is_name(a) and _is_name(b):
             return str(a), "->", str(b)
         case (a, str(mark), b) if _is_name(a) and _is_name(b):

@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 
 
 def edit(
-    graph: Graph, add: Any, remove: Any, drop: Names, latent: Names | None, rename: Mapping[str, str]
+    graph: Graph,
+    add: Any,
+    remove: Any,
+    drop: Names,
+    latent: Names,
+    observed: Names,
+    rename: Mapping[str, str],
 ) -> Parts:
     """The parts of the graph that `Graph.edit` describes."""
     added, removed, dropped = formats.read(add), formats.read(remove), set(graph.known(drop))
@@ -28,7 +34,8 @@ def edit(
     edges = [edge for edge in graph.edges if edge not in gone and dropped.isdisjoint(edge[::2])] + added.edges
     kept = [node for node in graph.nodes if node not in dropped]
     nodes = as_names([*kept, *added.nodes, *(node for a, _, b in added.edges for node in (a, b))])
-    hidden = [node for node in graph.latent if node not in dropped] if latent is None else as_names(latent)
+    shown = dropped.union(graph.known(observed))
+    hidden = [*(node for node in graph.latent if node not in shown), *as_names(latent), *added.latent]
     renamed = dict(zip(graph.known(list(rename)), map(str, rename.values()), strict=True))
 
     def new(node: str) -> str:
@@ -41,7 +48,7 @@ def edit(
     return Parts(
         list(map(new, nodes)),
         [(new(a), mark, new(b)) for a, mark, b in edges],
-        list(map(new, [*hidden, *added.latent])),
+        list(map(new, hidden)),
         graph.kind if keeps_kind else None,
     )
 

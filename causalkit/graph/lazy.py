@@ -43,7 +43,7 @@ class Lazy(Shown, Generic[Item]):
         return Card(self._title if first else f"{self._title}: none", facts=lines)
 
 
-def _line(item: object) -> str:
+def _line(item: object) -> object:
     if isinstance(item, tuple):
         return "{" + ", ".join(map(quoted, item)) + "}" if item else "{} (the empty set)"
-    return str(item)
+    return item

@@ -17,7 +17,7 @@ class Neighbours(NamedTuple):
 
 def neighbours(nodes: Collection[str], edges: Iterable[Edge]) -> Neighbours:
     """Index the `->` and `<->` edges by node. Edges with an undecided end are left out."""
-    index = Neighbours(*({node: [] for node in nodes} for _ in Neighbours._fields))
+    index = Neighbours({n: [] for n in nodes}, {n: [] for n in nodes}, {n: [] for n in nodes})
     for a, mark, b in edges:
         if mark == "->":
             index.children[a].append(b)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from itertools import combinations, product
 from typing import TYPE_CHECKING
 
@@ -55,11 +56,10 @@ def roles(graph: Graph, treatment: Names, outcome: Names) -> dict[str, str]:
     after_x, before_x = reach(children, x), reach(parents, x, avoid=y)
     after_y, before_y = reach(children, y), reach(parents, y, avoid=x)
     confounders = (before_x & before_y) - after_x
-    mediators = after_x & before_y - {*x, *y}
+    mediators = (after_x & before_y) - {*x, *y}
     instruments = {node for node in before_x - confounders - after_x if _is_instrument(dag, node, x, y)}
-    # Such a node is no common cause, but a back-door path runs through it.
     confounded = reach(children, confounders, avoid=x + y) & (before_x | before_y)
-    holders = {
+    holders: dict[str, Container[str]] = {
         "treatment": x,
         "outcome": y,
         "mediator": mediators,

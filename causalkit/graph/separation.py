@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from causalkit.errors import GraphError
 from causalkit.graph import equivalence, orientation
-from causalkit.graph.edges import as_edge
-from causalkit.graph.neighbours import Neighbours, neighbours
+from causalkit.graph.edges import Edge, as_edge
+from causalkit.graph.neighbours import Neighbours
 from causalkit.names import Names, listing
 
 if TYPE_CHECKING:
@@ -63,14 +63,13 @@ def connected(near: Neighbours, sources: Collection[str], given: Collection[str]
         by_tail.update(tails)
 
 
-def settle(graph: Graph) -> Neighbours:
-    """The neighbours in one member of `graph`. Every member has the same separations.
+def settled_edges(graph: Graph) -> Iterable[Edge]:
+    """The edges of one member of `graph`. Every member has the same separations.
 
     A search on noisy data can leave edges that no member fits. Each is read in every way at once, so
     that only the separations which hold regardless are claimed.
     """
     if graph.kind in ("dag", "admg", "mag"):
-        return graph.neighbours
+        return graph.edges
     member = orientation.extend(equivalence.settled(graph)).edges()
-    edges = (as_edge((a, way, b)) for a, mark, b in member for way in _READINGS.get(mark, [mark]))
-    return neighbours(graph.nodes, edges)
+    return [as_edge((a, way, b)) for a, mark, b in member for way in _READINGS.get(mark, [mark])]

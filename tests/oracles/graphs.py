@@ -6,6 +6,12 @@ import networkx as nx
 
 from causalkit import Graph
 
+AWKWARD_NAMES = [
+    "<b>x</b>", "<script>alert(1)</script>", 'say "hi"', "it's", "back\\", r"\N\theta\u0041", "$x$", "&amp;",
+    "&#60;", "a -> b", "a; b", "{a|b}", "[]", "# 1", "%3", "-->", "a:b", " padded ", "two\nlines", "nul\0",
+    "o", "graph", "node", "digraph", "dag", "class", "C", "1", "1.50", "年龄", "उम्र", "عمر", "🙂",
+]  # fmt: skip
+
 
 def random_dag(rng, nodes, density, latent=0):
     """A DAG on V0, V1, ... in a random causal order; `latent` of its `nodes` are hidden."""

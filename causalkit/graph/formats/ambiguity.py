@@ -12,7 +12,7 @@ _QUOTE_IT = 'If it is one name, put it in "quotes".'
 _SUSPECT = {
     r"^o | o$|o-o\b|\bo-o": "A circle belongs to one of the marks o->, <-o and o-o, with a space beside it.",
     r" (and|or) ": "Write several nodes as {A, B} -> C, and part edges with semicolons.",
-    r"^\(|^[^(]*\)|\([^)]*$": "Write several nodes in braces, as {A, B} -> C.",
+    r"^\(|^[^(]*\)|\([^()]*$": "Write several nodes in braces, as {A, B} -> C.",
     r"(?i)\((latent|unobserved|hidden)\)": "Mark a node that was not measured as U [latent].",
     r"^\d+\. |\. |\.$": "Part edges with semicolons, and leave out numbering and full stops.",
 }

@@ -50,12 +50,15 @@ def write(parts: Parts) -> str:
 
 def _check_extent(text: str) -> None:
     """Refuse what Graphviz would read only in part, or would expand past the limits."""
-    code = re.sub(rf"{STRING}|({_COMMENT})", lambda found: " " if found[1] else " _ ", text).strip()
+    unclosed = r'"[\s\S]*|/\*[\s\S]*'
+    code = re.sub(rf"{STRING}|{_COMMENT}|({unclosed})", lambda found: '"' if found[1] else " ", text).strip()
     depths = list(accumulate(1 if brace == "{" else -1 for brace in re.findall("[{}]", code)))
     if "\0" in text or '"' in code or not code.endswith("}") or depths[-1] or 0 in depths[:-1]:
         raise GraphError(
             "DOT text must hold one whole graph and nothing after it. Check its braces and quotes."
         )
+    if re.search(r"<-|@-", code):
+        raise GraphError("DOT has only -> and --. For other marks, write dag { ... } or plain arrow text.")
     limit(max(depths), MOST_NESTING, "levels of braces")
     if re.search(r"(?i)\}\s*-[->]\s*(\{|subgraph)|,[^\[\]=;\n]{0,99}-[->]", code):
         names = len(set(re.findall(rf"{STRING}|\w+", text)))

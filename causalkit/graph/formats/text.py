@@ -139,6 +139,8 @@ def _hides(notes: Token) -> bool:
             raise notes.error("Selection is not modelled. Remove the note, and pass the node as given.")
         if value and key in (*_HIDDEN, "observed"):
             raise notes.error("Write [latent] after a node that was not measured, and nothing otherwise.")
+        if key in ("dir", "arrowhead", "arrowtail"):
+            raise notes.error("Write the mark that you mean, such as <->, or wrap DOT in digraph { ... }.")
         if not value and key not in _HIDDEN + _OF_NO_EFFECT:
             raise notes.error(unknown("note", key, ["latent", *_OF_NO_EFFECT[:3]]))
         flags.append(key)

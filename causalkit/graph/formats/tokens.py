@@ -50,7 +50,7 @@ def tokens(text: str) -> list[Token]:
     """The tokens of `text`, without its spaces and comments."""
     levels: list[list[Token]] = [[]]
     line = 1
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(re.sub(r"\r\n?", "\n", text)):
         token = Token(str(match.lastgroup), match[0], line)
         line += token.text.count("\n")
         match token.kind:
