@@ -7,24 +7,22 @@ last is the same in every member of a class, so it is decided in one.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from causalkit.errors import GraphError
-from causalkit.graph import equivalence, orientation
-from causalkit.graph.edges import Edge, as_edge
+from causalkit.graph import equivalence
 from causalkit.graph.marks import ARROW, Marks
 from causalkit.graph.neighbours import Neighbours, neighbours, reach
-from causalkit.graph.separation import Nodes, connected, disjoint
+from causalkit.graph.separation import Nodes, blocks, connected, disjoint, settled_edges
+from causalkit.graph.separators import minimal_separators
 from causalkit.names import Names
 
 if TYPE_CHECKING:
     from causalkit.graph.core import Graph
 
 
-@dataclass(frozen=True)
-class BackDoor:
+class BackDoor(NamedTuple):
     """The proper back-door graph of the effect of `x` on `y`, and the nodes that a set may hold."""
 
     x: Nodes
@@ -32,40 +30,11 @@ class BackDoor:
     near: Neighbours
     allowed: set[str]
 
-    def blocked_by(self, nodes: Collection[str]) -> bool:
-        return set(self.y).isdisjoint(connected(self.near, self.x, nodes))
-
-    def shield(self, allowed: set[str]) -> set[str] | None:
-        """Those of the `allowed` ancestors that are nearest to `y`. If they do not block, no set does."""
-        return (
-            allowed.intersection(connected(self.near, self.y, allowed)) if self.blocked_by(allowed) else None
-        )
-
-    @property
-    def ancestors(self) -> set[str]:
-        return reach(self.near.parents, self.x + self.y) & self.allowed
-
-    def minimal_sets(self) -> Iterator[frozenset[str]]:
-        """Start next to `y`, and push one node at a time over to its side (Berry, Bordat and Cogis 2000)."""
-        seen: set[frozenset[str]] = set()
-        ancestors = self.ancestors
-        stack: list[set[str]] = [set()]
-        while stack:
-            shield = self.shield(ancestors - stack.pop())
-            if shield is None:
-                continue
-            found = frozenset(shield.intersection(connected(self.near, self.x, shield)))
-            if found not in seen:
-                seen.add(found)
-                yield found
-                behind = set(connected(self.near, self.y, found)) - found
-                stack += [behind | {node} for node in sorted(found)]
-
 
 def is_valid(graph: Graph, x: Names, y: Names, z: Names) -> bool:
     """Whether adjusting for `z` gives the effect of `x` on `y` in every model that fits the graph."""
     door, nodes = back_door(graph, x, y), set(graph.known(z))
-    return door is not None and nodes <= door.allowed and door.blocked_by(nodes)
+    return door is not None and nodes <= door.allowed and blocks(door.near, door.x, door.y, nodes)
 
 
 def efficient_set(graph: Graph, x: Names, y: Names) -> Nodes | None:
@@ -75,8 +44,12 @@ def efficient_set(graph: Graph, x: Names, y: Names) -> Nodes | None:
     ancestors of `x` and `y` (Smucler, Sapienza and Rotnitzky 2022).
     """
     door = back_door(graph, x, y)
-    shield = door.shield(door.ancestors) if door else None
-    return None if shield is None else graph.ordered(shield)
+    if door is None:
+        return None
+    ancestors = reach(door.near.parents, door.x + door.y) & door.allowed
+    if not blocks(door.near, door.x, door.y, ancestors):  # If the ancestors do not block, no set does.
+        return None
+    return graph.ordered(ancestors.intersection(connected(door.near, door.y, ancestors)))
 
 
 def find(graph: Graph, x: Names, y: Names) -> Nodes | None:
@@ -85,9 +58,9 @@ def find(graph: Graph, x: Names, y: Names) -> Nodes | None:
 
 
 def minimal_sets(graph: Graph, x: Names, y: Names) -> Iterator[Nodes]:
-    """Every minimal valid set, lazily."""
+    """Every minimal valid set, lazily, starting with the one nearest to `y`."""
     door = back_door(graph, x, y)
-    return map(graph.ordered, door.minimal_sets() if door else ())
+    return map(graph.ordered, minimal_separators(door.near, door.y, door.x, door.allowed) if door else ())
 
 
 def back_door(graph: Graph, x: Names, y: Names) -> BackDoor | None:
@@ -100,7 +73,7 @@ def back_door(graph: Graph, x: Names, y: Names) -> BackDoor | None:
     if not all(equivalence.visible(graph.kind, marks, a, b) for a, b in first):
         return None
     forbidden = marks.reach((b, b) for _, b in first)
-    edges = [(a, mark, b) for a, mark, b in _decided(graph, marks) if mark != "->" or (a, b) not in first]
+    edges = [(a, mark, b) for a, mark, b in settled_edges(graph) if mark != "->" or (a, b) not in first]
     return BackDoor(x, y, neighbours(graph.nodes, edges), set(graph.observed).difference(x, y, forbidden))
 
 
@@ -110,13 +83,3 @@ def _first_steps(marks: Marks, x: Nodes, y: Nodes) -> Iterator[tuple[str, str]]:
         behind = {*x, *marks.parents(a)}
         onward = marks.reach(((b, b) for b in y if b not in behind), avoid=behind, backward=True)
         yield from ((a, b) for b in marks.ends[a] if b in onward and marks.ends[b][a] is not ARROW)
-
-
-def _decided(graph: Graph, marks: Marks) -> Iterator[Edge]:
-    """The edges of one member. An edge in conflict is read in every way at once, hidden cause included."""
-    if graph.kind in ("dag", "admg", "mag"):
-        yield from graph.edges
-        return
-    for a, mark, b in orientation.extend(marks).edges():
-        ways = {"o->": ["->", "<->"], "o-o": ["->", "<-", "<->"], "--": ["->", "<-", "<->"]}.get(mark, [mark])
-        yield from (as_edge((a, way, b)) for way in ways)
