@@ -45,20 +45,17 @@ MARKS_OF: dict[Kind, frozenset[str]] = {
 def as_edge(item: object) -> Edge:
     """A pair or a triple as an edge whose arrow, if it has just one, points right."""
     match item:
-        case (str(a), str(mark), str(b)) if mark in ENDS:
-            return str(a), mark, str(b)
-        case (str(a), str(b)):
-            return str(a), "->", str(b)
         case (a, b) if _is_name(a) and _is_name(b):
             return str(a), "->", str(b)
-        case (a, str(mark), b) if _is_name(a) and _is_name(b):
+        case (a, mark, b) if isinstance(mark, str) and _is_name(a) and _is_name(b):
             choose("edge mark", mark, MARKS, GraphError)
             return (str(b), MIRRORED[mark], str(a)) if mark in MIRRORED else (str(a), mark, str(b))
     raise GraphError(f"{item!r} is not an edge. Write a pair ('A', 'B') or a triple ('A', '->', 'B').")
 
 
 def _is_name(item: object) -> bool:
-    return isinstance(item, str | Number) and item == item  # A missing cell is not equal to itself.
+    # A missing cell is not equal to itself.
+    return isinstance(item, str) or (isinstance(item, Number) and item == item)
 
 
 def between(a: str, near: End, far: End, b: str) -> Edge:

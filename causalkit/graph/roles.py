@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import networkx as nx
 
 from causalkit.errors import GraphError
-from causalkit.graph.neighbours import neighbours, reach
+from causalkit.graph.neighbours import reach
 from causalkit.graph.parts import MOST_EDGES, Parts, limit
 from causalkit.graph.projection import with_latents
-from causalkit.graph.separation import Nodes, blocks, connected, disjoint
+from causalkit.graph.separation import Nodes, disjoint
 from causalkit.names import Names, as_names, listing
 
 if TYPE_CHECKING:
@@ -49,6 +49,8 @@ def from_roles(
 
 def roles(graph: Graph, treatment: Names, outcome: Names) -> dict[str, str]:
     """The first role that fits each node, in the order of the table below."""
+    from causalkit.identification.instrumental import instruments
+
     graph.require("dag", "admg", to="give roles to the nodes of a graph")
     x, y, _ = disjoint(graph, treatment, outcome)
     dag = with_latents(graph)
@@ -57,14 +59,13 @@ def roles(graph: Graph, treatment: Names, outcome: Names) -> dict[str, str]:
     after_y, before_y = reach(children, y), reach(parents, y, avoid=x)
     confounders = (before_x & before_y) - after_x
     mediators = (after_x & before_y) - {*x, *y}
-    instruments = {node for node in before_x - confounders - after_x if _is_instrument(dag, node, x, y)}
     confounded = reach(children, confounders, avoid=x + y) & (before_x | before_y)
     holders: dict[str, Container[str]] = {
         "treatment": x,
         "outcome": y,
         "mediator": mediators,
         "confounder": confounders,
-        "instrument": instruments,
+        "instrument": {found.node for found in instruments(graph, x, y)},
         "on a back-door path": confounded,
         "cause of the treatment": before_x,
         "cause of the outcome": before_y,
@@ -75,16 +76,6 @@ def roles(graph: Graph, treatment: Names, outcome: Names) -> dict[str, str]:
         "other": graph,
     }
     return {node: next(role for role, nodes in holders.items() if node in nodes) for node in graph.nodes}
-
-
-def _is_instrument(dag: Graph, node: str, x: Nodes, y: Nodes) -> bool:
-    """Whether observed nodes can cut a cause of `x` off from `y`, but for its effect through `x`."""
-    cut = neighbours(dag.nodes, (edge for edge in dag.edges if edge[0] not in x))
-    allowed = set(dag.observed).difference(dag.descendants(x), [node], y)
-    ancestors = reach(cut.parents, [node, *y]) & allowed
-    met = set(connected(cut, y, ancestors))
-    relevant = not blocks(dag.neighbours, (node,), x, ancestors & met)
-    return node not in dag.latent and node not in met and relevant
 
 
 def common_causes(graph: Graph, nodes: Names | None) -> Nodes:
