@@ -3,7 +3,6 @@
 from typing import Any
 
 from causalkit.display.card import Card
-from causalkit.display.diagram import MOST_SHOWN
 from causalkit.display.drawing import Drawing
 from causalkit.graph.edges import Edge
 from causalkit.graph.neighbours import reach
@@ -33,12 +32,7 @@ def card(found: Identification) -> Card:
     verdict = (
         f"is identified by {_HOW[found.strategy]}" if found.strategy else "can't be told from this graph"
     )
-    return Card(f"{question} {verdict}", facts=facts, pictures=pictures(found))
-
-
-def pictures(found: Identification) -> list[Drawing]:
-    """The drawing, unless the graph is too large to show unasked."""
-    return [draw(found)] if max(len(found.graph.nodes), len(found.graph.edges)) <= MOST_SHOWN else []
+    return Card(f"{question} {verdict}", facts=facts, pictures=[draw(found)] if found.picture else [])
 
 
 def draw(found: Identification) -> Drawing:

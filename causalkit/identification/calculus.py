@@ -7,7 +7,7 @@ from causalkit.display.card import Card, Shown
 from causalkit.errors import QueryError
 from causalkit.graph import Graph
 from causalkit.graph.edges import Edge
-from causalkit.graph.neighbours import neighbours, reach
+from causalkit.graph.neighbours import Neighbours, neighbours, reach
 from causalkit.graph.separation import connected, disjoint
 from causalkit.names import Names, choose, listing, quoted
 
@@ -75,6 +75,19 @@ def cut(graph: Graph, into: Nodes = (), out_of: Nodes = ()) -> list[Edge]:
         for a, mark, b in graph.edges
         if b not in into and a not in (out_of if mark == "->" else into)
     ]
+
+
+def nearest_separator(near: Neighbours, x: str, y: Nodes, allowed: set[str], given: Nodes) -> set[str] | None:
+    """`given` and a minimal part of `allowed`, as near to `y` as can be, that separate `x` from `y`.
+
+    networkx finds the same set, but in quadratic time (van der Zander and Liśkiewicz 2020).
+    """
+    ancestors = (reach(near.parents, [x, *y, *given]) & allowed).difference([x], y).union(given)
+    reached = set(connected(near, y, ancestors))
+    if x in reached:
+        return None
+    shield = (ancestors & reached).union(given)
+    return shield.intersection(connected(near, [x], shield)).union(given)
 
 
 def spell(targets: Nodes, do: Nodes = (), given: Nodes = ()) -> str:

@@ -3,11 +3,11 @@
 import networkx as nx
 
 from causalkit.graph import Graph, equivalence
-from causalkit.graph.adjustment import BackDoor, back_door
+from causalkit.graph.adjustment import BackDoor, back_door, efficient_set
 from causalkit.graph.neighbours import neighbours, reach
 from causalkit.graph.projection import with_latents
-from causalkit.graph.separation import Nodes, connected
-from causalkit.identification.calculus import cut
+from causalkit.graph.separation import Nodes, blocks, connected
+from causalkit.identification.calculus import cut, nearest_separator
 from causalkit.identification.districts import within
 from causalkit_adapters.dowhy import identification as dowhy
 
@@ -17,14 +17,14 @@ def adjustment_set(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -> Nodes
     door = back_door(graph, x, y)
     if door is None or (given and not set(given).isdisjoint(equivalence.possible_descendants(graph, x))):
         return None
-    if door.blocked_by(given):
+    if blocks(door.near, x, y, given):
         return ()
     ancestors = reach(door.near.parents, x + y + given)
-    if not door.blocked_by(ancestors & door.allowed):
+    if not blocks(door.near, x, y, ancestors & door.allowed):
         return None
     if graph.kind in ("dag", "admg") and not given:
         # DoWhy's set is minimal, which makes it the smallest only when it is a single node.
-        minimal = dowhy.adjustment_set(with_latents(graph).arrows, x, y, door.shield(door.ancestors) or ())
+        minimal = dowhy.adjustment_set(with_latents(graph).arrows, x, y, efficient_set(graph, x, y) or ())
         if minimal is not None and len(minimal) == 1:
             return graph.ordered(minimal)
     return graph.ordered(_smallest_cut(door, graph.ordered(ancestors), given))
@@ -65,12 +65,11 @@ def sequential_covariates(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -
     """
     if not set(given).isdisjoint(graph.descendants(x)):
         return None
-    explicit, past, stages = with_latents(graph), set(given), []
+    past, stages = set(given), []
     for stage, treatment in enumerate(x):
-        after = nx.DiGraph((a, b) for a, _, b in cut(explicit, into=x[stage + 1 :], out_of=[treatment]))
-        after.add_nodes_from(graph.nodes)
-        allowed = past.union(set(graph.observed).difference(graph.descendants(x[stage:])))
-        found = nx.find_minimal_d_separator(after, set(y), {treatment}, included=past, restricted=allowed)
+        after = neighbours(graph.nodes, cut(graph, into=x[stage + 1 :], out_of=[treatment]))
+        earlier = set(graph.observed).difference(graph.descendants(x[stage:]))
+        found = nearest_separator(after, treatment, y, earlier, past)
         if found is None:
             return None
         stages.append(graph.ordered(found - past))

@@ -1,12 +1,13 @@
 """The value of a formula on tables of counts."""
 
+import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from causalkit.contraction import Factor, contract
-from causalkit.identification.formula import Formula, Probability, Ratio, Sum, fraction
+from causalkit.identification.formula import Formula, Probability, Sum, fraction
 
 Tally = Callable[[tuple[str, ...]], np.ndarray]
 """The counts of some nodes, one axis for each, after any batch axes. `Dataset.tally` is one."""
@@ -21,12 +22,15 @@ def evaluate(formula: Formula, tally: Tally, axes: Sequence[str]) -> np.ndarray:
     >>> evaluate(probability(["Y"], ["X"]), lambda _: np.array([[3, 1], [0, 0]]), ["X", "Y"]).tolist()
     [[0.75, 0.25], [0.5, 0.5]]
     """
-    return _laid_out(_evaluator(tally)(formula), axes)
+    return _laid_out(_evaluator(partial(_conditional, tally))(formula), axes)
 
 
-def supported(formula: Formula, tally: Tally, axes: Sequence[str]) -> np.ndarray:
-    """The part of `evaluate`'s table that rests only on strata with rows in them."""
-    return _laid_out(_evaluator(tally, denominators=_evaluator(tally))(formula), axes)
+def supported(
+    formula: Formula, tally: Tally, axes: Sequence[str], backed: Callable[[Probability], np.ndarray]
+) -> np.ndarray:
+    """The part of `evaluate`'s table that rests only on the strata of each term that are `backed`."""
+    whole = _evaluator(partial(_conditional, tally))
+    return _laid_out(_evaluator(lambda term: _conditional(tally, term) * backed(term), whole)(formula), axes)
 
 
 def marginals(joint: np.ndarray, nodes: Sequence[str]) -> Tally:
@@ -35,33 +39,26 @@ def marginals(joint: np.ndarray, nodes: Sequence[str]) -> Tally:
 
 
 def _evaluator(
-    tally: Tally, denominators: Callable[[Formula], Factor] | None = None
+    table: Callable[[Probability], np.ndarray], denominators: Callable[[Formula], Factor] | None = None
 ) -> Callable[[Formula], Factor]:
-    """With an evaluator for `denominators`, empty strata count for nothing everywhere else."""
+    """A function that works each part of a formula out once. What is divided by zero counts for nothing."""
 
     @cache
     def value(formula: Formula) -> Factor:
         if isinstance(formula, Probability):
-            return formula.scope, _conditional(tally(formula.scope), len(formula.targets), not denominators)
+            return formula.scope, table(formula)
+        above, below = fraction(formula.body if isinstance(formula, Sum) else formula)
+        divisors = [(scope, _divide(1.0, values)) for scope, values in map(denominators or value, below)]
         scope = tuple(sorted(formula.free))
-        return scope, contract(factors(formula.body if isinstance(formula, Sum) else formula), scope)
-
-    def factors(formula: Formula) -> list[Factor]:
-        if isinstance(formula, Probability | Sum):
-            return [value(formula)]
-        if isinstance(formula, Ratio):
-            below = denominators or value
-            divisors = [below(part) for part in fraction(formula)[1]]
-            return [*factors(formula.numerator), *((scope, _divide(1.0, table)) for scope, table in divisors)]
-        return [value(part) for part in formula.parts]
+        return scope, contract([*map(value, above), *divisors], scope)
 
     return value
 
 
-def _conditional(counts: np.ndarray, targets: int, uniform: bool) -> np.ndarray:
-    last = tuple(range(-targets, 0))
-    totals = counts.sum(axis=last, keepdims=True)
-    return _divide(counts, totals, uniform / np.prod(counts.shape[-targets:]))
+def _conditional(tally: Tally, term: Probability) -> np.ndarray:
+    counts, targets = tally(term.scope), range(-len(term.targets), 0)
+    uniform = 1 / math.prod(counts.shape[axis] for axis in targets)
+    return _divide(counts, counts.sum(axis=tuple(targets), keepdims=True), uniform)
 
 
 def _divide(above: np.ndarray | float, below: np.ndarray, otherwise: float = 0.0) -> np.ndarray:

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import networkx as nx
-
 from causalkit.graph import Graph
-from causalkit.graph.projection import with_latents
+from causalkit.graph.neighbours import neighbours
 from causalkit.graph.separation import disjoint
+from causalkit.identification.calculus import cut, nearest_separator
 from causalkit.names import Names, listing
 
 
@@ -34,14 +33,11 @@ def instruments(graph: Graph, treatment: Names, outcome: Names, given: Names = (
     earlier = set(graph.observed).difference(graph.descendants([*treatment, *outcome]))
     if not earlier.issuperset(given):
         return []
-    without_effect = nx.DiGraph(with_latents(graph).arrows)
-    without_effect.remove_edges_from(list(without_effect.out_edges(treatment)))
+    without_effect = neighbours(graph.nodes, cut(graph, out_of=treatment))
     found = []
     for node in graph.ordered(earlier.difference(given)):
         # Of all the separators, the one nearest the outcome is the last to cut the node off from the treatment.
-        blockers = nx.find_minimal_d_separator(
-            without_effect, set(outcome), {node}, included=set(given), restricted=earlier
-        )
+        blockers = nearest_separator(without_effect, node, outcome, earlier, given)
         if blockers is not None and not graph.separated(node, treatment, blockers):
             found.append(Instrument(node, graph.ordered(blockers)))
     return sorted(found, key=lambda instrument: len(instrument.given))

@@ -1,10 +1,12 @@
 """The verdict on a question, from the graph alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from causalkit.display.card import Card, Shown
+from causalkit.display.diagram import MOST_SHOWN
 from causalkit.graph import Graph
 from causalkit.graph.projection import with_latents
 from causalkit.graph.separation import Nodes
@@ -74,6 +76,11 @@ class Identification(Shown):
         from causalkit.display import identification
 
         return identification.draw(self)
+
+    @property
+    def picture(self) -> Callable[[], Any] | None:
+        """`draw`, unless the graph is too large to show unasked."""
+        return self.draw if max(len(self.graph.nodes), len(self.graph.edges)) <= MOST_SHOWN else None
 
     @property
     def _question(self) -> tuple[Graph, Nodes, Nodes, Nodes]:
