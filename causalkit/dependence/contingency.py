@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 
@@ -17,15 +18,18 @@ MOST_PACKED = 128
 
 def joint_states(rows: Dataset, names: Nodes) -> tuple[np.ndarray, int]:
     """A code for each row's combination of these discrete columns, and how many codes there are."""
-    codes, size = np.zeros(len(rows), dtype=np.intp), 1
+    codes: np.ndarray
+    codes, size = np.zeros(len(rows), dtype=np.int32), 1
+    most = max(len(rows), MOST_PACKED)
     for name in names:
+        size *= rows.schema[name].size
+        codes = codes if size < 2**31 else codes.astype(np.int64)
         codes *= rows.schema[name].size
         codes += rows[name]
-        size *= rows.schema[name].size
-        if size > max(len(rows), MOST_PACKED):
+        if size > most:
             seen, codes = np.unique(codes, return_inverse=True)
             size = len(seen)
-    return codes, size
+    return codes.astype(np.intp), size
 
 
 def stratified(rows: Dataset, x: Nodes, y: Nodes, given: Nodes) -> np.ndarray:
@@ -52,35 +56,46 @@ def stratified_together(rows: Dataset, triples: Sequence[Triple]) -> list[np.nda
     """The tables of many tests. Those that differ only in a single `y` share their passes over the rows."""
     partners = defaultdict(set)
     for x, y, given in triples:
-        if len(y) == 1 and _cells(rows, (*x, *given)) * max(_cells(rows, y), MOST_PACKED) <= len(rows):
+        if len(y) == 1 and rows.schema[y[0]].size <= MOST_PACKED:
             partners[x, given].add(y[0])
-    partners = {pair: ys for pair, ys in partners.items() if len(ys) > 2}
-    wanted = set().union(*partners.values())
-    packs = {
-        pack: joint_states(rows, pack) for pack in _packs(rows, [n for n in rows.columns if n in wanted])
+    sharing = {
+        (x, given): ys
+        for (x, given), ys in partners.items()
+        if len(ys) > 2 and _cells(rows, (*x, *given)) * MOST_PACKED <= 2 * len(rows)
     }
+    packs = [_Pack(rows, names) for names in _groups(rows, set().union(*sharing.values()))]
     found: dict[Triple, np.ndarray] = {}
-    for (x, given), ys in partners.items():
+    for (x, given), ys in sharing.items():
         codes, size = joint_states(rows, (*x, *given))
-        for pack, (packed, states) in packs.items():
-            if not ys.isdisjoint(pack):
-                table = np.bincount(packed * size + codes, rows.counts, states * size)
-                for y in pack:
-                    table = table.reshape(rows.schema[y].size, -1)
-                    if y in ys:
-                        margin = table.reshape(len(table), -1, size).sum(axis=1)
-                        found[x, (y,), given] = margin.reshape(len(table), _cells(rows, x), -1).swapaxes(0, 1)
-                    table = table.sum(axis=0)
+        codes *= MOST_PACKED
+        for pack in packs:
+            if not ys.isdisjoint(pack.spans):
+                table = np.bincount(codes + pack.codes, rows.counts, size * MOST_PACKED)
+                margins = pack.unpacking @ table.reshape(_cells(rows, x), -1, MOST_PACKED).swapaxes(1, 2)
+                found.update(((x, (y,), given), margins[:, span]) for y, span in pack.spans.items())
     return [found[triple] if triple in found else stratified(rows, *triple) for triple in triples]
+
+
+class _Pack:
+    """Columns coded as one, and the 0/1 matrix that sums their joint counts into each one's own."""
+
+    def __init__(self, rows: Dataset, names: Nodes) -> None:
+        sizes = [rows.schema[name].size for name in names]
+        self.codes, states = joint_states(rows, names)
+        digits = np.unravel_index(np.arange(MOST_PACKED) % states, sizes)
+        self.unpacking = np.vstack(
+            [np.eye(size)[:, digit] for size, digit in zip(sizes, digits, strict=True)]
+        )
+        self.spans = dict(zip(names, starmap(slice, pairwise(accumulate(sizes, initial=0))), strict=True))
 
 
 def _cells(rows: Dataset, names: Nodes) -> int:
     return math.prod([rows.schema[name].size for name in names])
 
 
-def _packs(rows: Dataset, names: Sequence[str]) -> list[Nodes]:
+def _groups(rows: Dataset, names: set[str]) -> list[Nodes]:
     packs: list[Nodes] = []
-    for name in names:
+    for name in filter(names.__contains__, rows.columns):
         if packs and _cells(rows, (*packs[-1], name)) <= MOST_PACKED:
             packs[-1] += (name,)
         else:

@@ -4,24 +4,34 @@ import math
 
 import numpy as np
 
-from causalkit.data import Dataset
+from causalkit.data import Dataset, Variable
 from causalkit.dependence.outcome import Nodes, Outcome, untestable
 
 DETERMINED = 1e-12
 """A variable with less than this share of its variance left is a function of the ones given."""
 
 
-def correlations(rows: Dataset, names: Nodes) -> np.ndarray:
-    """The correlation matrix of numeric or two-state columns. A constant column has zeros throughout."""
+def suits(variable: Variable) -> bool:
+    """Whether a variable has correlations: it is one number, or has just two states."""
+    return not variable.shape and (variable.numeric or 0 < variable.size <= 2)
+
+
+def standard_scores(rows: Dataset, names: Nodes) -> np.ndarray:
+    """One row for each column, with mean 0 and variance 1, or all zeros if it is constant."""
     values = np.array(
         [rows.numbers(name) if rows.schema[name].numeric else rows[name] for name in names], dtype=float
     )
-    values -= values[:, :1]  # This makes a constant column exactly zero, which its mean may not.
+    values -= values[:, :1].copy()  # This makes a constant column exactly zero, which its mean may not.
     values -= (values @ rows.weights / rows.total)[:, None]
-    products = (values * rows.weights) @ values.T
-    spread = np.sqrt(products.diagonal())
-    spread = np.where(spread > 0, spread, 1)
-    return products / spread / spread[:, None]
+    spread = np.sqrt(np.einsum("ij,ij,j->i", values, values, rows.weights) / rows.total)
+    values /= np.where(spread > 0, spread, 1)[:, None]
+    return values
+
+
+def correlations(rows: Dataset, names: Nodes) -> np.ndarray:
+    """The correlation matrix. A constant column has zeros throughout."""
+    scores = standard_scores(rows, names)
+    return (scores if rows.counts is None else scores * rows.counts) @ scores.T / rows.total
 
 
 def partial_correlations(matrix: np.ndarray, triples: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ class Regression:
         self._means = csr_array((shares, (self.strata, np.arange(len(rows)))), shape=(count, len(rows)))
         self.numbers = self.standardised(columns(rows, tuple(name for name in given if name not in labels)))
 
-        spare = rows.total - np.count_nonzero(sizes)
+        spare = max(rows.total - np.count_nonzero(sizes), 0)
         budget = min(spare / 3, 4 * spare**0.5, MOST_TERMS, max(MOST_ENTRIES / len(rows), 40))
         groups = [rows[name] for name in labels]
         if len(labels) > 1 and count * self.numbers.shape[1] < budget / 5:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -105,13 +106,27 @@ class Tester:
         """The test that these columns get."""
         if self.test:
             return self.test
-        variables = [self.rows.schema[name] for name in names]
-        types = {variable.type for variable in variables}
-        if types == {"discrete"}:
-            return "mixed" if self.curved and _thin_ratings(variables, self.rows.total) else "g"
-        if types & {"array", "text"}:
-            return "prediction"
-        return "fisher-z" if types == {"continuous"} and not self.curved else "mixed"
+        if self._typed["discrete"].issuperset(names):
+            return "mixed" if self.curved and self._thin_ratings(names) else "g"
+        if self._typed["continuous"].issuperset(names):
+            return "mixed" if self.curved else "fisher-z"
+        plain = self._typed["array"].isdisjoint(names) and self._typed["text"].isdisjoint(names)
+        return "mixed" if plain else "prediction"
+
+    def _thin_ratings(self, names: Nodes) -> bool:
+        """Whether these are scales of numbers whose table is so thin that only a trend could show."""
+        if not self._typed["numeric"].issuperset(names):
+            return False
+        sizes = [self.rows.schema[name].size for name in names]
+        return max(sizes) > 2 and self.rows.total < THIN_CELL * math.prod(sizes)
+
+    @cached_property
+    def _typed(self) -> dict[str, set[str]]:
+        typed = defaultdict(set)
+        for name, variable in self.rows.schema.items():
+            typed[variable.type].add(name)
+            typed["numeric" if variable.numeric else "labels"].add(name)
+        return typed
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -156,7 +171,7 @@ def _check_suits(test: str, variable: Variable) -> None:
     if test in ON_TABLES:
         needs, suits = "discrete columns", variable.discrete
     elif test == "fisher-z":
-        needs, suits = "numbers", not variable.shape and (variable.numeric or 0 < variable.size <= 2)
+        needs, suits = "numbers", correlation.suits(variable)
     else:
         needs, suits = "plain columns", test == "prediction" or variable.type in ("discrete", "continuous")
     if not suits:
@@ -164,12 +179,6 @@ def _check_suits(test: str, variable: Variable) -> None:
             f"The {test} test needs {needs}, and {variable.name} is {variable}. "
             "Leave test= out to get one that suits the types."
         )
-
-
-def _thin_ratings(variables: Sequence[Variable], total: float) -> bool:
-    """Whether these are scales of numbers whose table is so thin that only a trend could show."""
-    sizes = [variable.size for variable in variables]
-    return max(sizes) > 2 and total < THIN_CELL * math.prod(sizes) and all(v.numeric for v in variables)
 
 
 def _one_row_each(rows: Dataset, test: str | None) -> Dataset:

@@ -1,3 +1,5 @@
-"""falsification"""
+"""Testing a whole graph against data."""
 
-__all__: list[str] = []
+from causalkit.falsification.report import falsify
+
+__all__ = ["falsify"]
