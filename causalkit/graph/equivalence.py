@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def cpdag(graph: Graph) -> Graph:
     """The class of a DAG or a PDAG. An edge is directed when it is so in every equivalent DAG."""
     graph.require("dag", "cpdag", "pdag", to="find the CPDAG of a graph")
-    return _like(graph, _pattern(_marks(member(graph))), "cpdag")
+    return _like(graph, pattern(_marks(member(graph))), "cpdag")
 
 
 def mag(graph: Graph) -> Graph:
@@ -131,7 +131,7 @@ def is_completed(edges: tuple[Edge, ...]) -> bool:
     """Whether these edges are the CPDAG of some DAG."""
     marks = Marks.of(edges, hidden=False)
     dag = orientation.extend(marks)
-    return not dag.conflicts and _pattern(dag).ends == marks.ends
+    return not dag.conflicts and pattern(dag).ends == marks.ends
 
 
 def check(edges: tuple[Edge, ...], kind: Kind) -> None:
@@ -177,7 +177,8 @@ def _colliders(truth: Marks) -> list[Arrow]:
     return [Arrow(a, b) for b in heads for a in heads[b] if any(truth.apart(a, c) for c in heads[b])]
 
 
-def _pattern(dag: Marks) -> Marks:
+def pattern(dag: Marks) -> Marks:
+    """The CPDAG of a DAG, both as marks."""
     marks = dag.blank()
     orientation.propagate(marks, orientation.apply(marks, _colliders(dag)))
     return marks
@@ -202,12 +203,12 @@ def _no_member(graph: Graph, marks: Marks) -> GraphError:
     )
 
 
-def _extensions(pattern: Marks) -> Iterator[Marks]:
+def _extensions(start: Marks) -> Iterator[Marks]:
     """One DAG, then those that differ from it at an open edge, then those that agree with it there.
 
     Meek's rules are complete, so either direction of an edge that they leave open leads to a DAG.
     """
-    stack = [(pattern, orientation.extend(pattern))]
+    stack = [(start, orientation.extend(start))]
     yield stack[0][1]
     while stack:
         marks, dag = stack.pop()

@@ -5,19 +5,13 @@ that two rules pull in different ways is a conflict, and stays open.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import networkx as nx
 
 from causalkit.graph.edges import End
 from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks, Pair
 from causalkit.graph.orientation_rules import IsCollider, discriminating_rule, local_rules, tail_rules
-
-
-def colliders(marks: Marks, is_collider: IsCollider) -> list[Arrow]:
-    """The arrowheads of the unshielded colliders."""
-    triples = [triple for triple in marks.unshielded_triples() if is_collider(*triple)]
-    return [Arrow(end, b) for a, b, c in triples for end in (a, c)]
 
 
 def apply(marks: Marks, arrows: Iterable[Arrow]) -> set[str]:
@@ -50,24 +44,32 @@ def propagate(marks: Marks, changed: Iterable[str], is_collider: IsCollider | No
             changed = apply(marks, [arrow for b in marks.ends for arrow in tail_rules(marks, b)])
 
 
-def closed(known: Marks, found: Iterable[Arrow] = (), is_collider: IsCollider | None = None) -> Marks:
-    """`known`, with the arrows `found` in data and all that follows, as far as they are consistent.
+def admit(known: Marks, found: Collection[Arrow]) -> Marks:
+    """`known` with the arrows `found` in data. Those that clash or close a cycle become conflicts."""
+    known = known.copy()
+    while True:
+        result = known.copy()
+        apply(result, found)
+        doubted = _in_cycles(result, known)
+        if not doubted:
+            return result
+        known.conflicts |= doubted
+
+
+def closed(given: Marks, is_collider: IsCollider | None = None) -> Marks:
+    """`given` with all that follows from it, as far as that is consistent.
 
     An arrow that ends up in a cycle, or in a collider that nobody found, becomes a conflict. The work
     then starts again, so that nothing rests on it.
     """
-    known, found = known.copy(), list(found)
+    given = given.copy()
     while True:
-        given = known.copy()
-        apply(given, found)
-        doubted = _in_cycles(given, known)
         result = given.copy()
-        if not doubted:
-            propagate(result, result.ends, is_collider)
-            doubted = _in_cycles(result, given) | set(_in_new_colliders(result, given))
+        propagate(result, result.ends, is_collider)
+        doubted = _in_cycles(result, given) | set(_in_new_colliders(result, given))
         if not doubted:
             return result
-        known.conflicts |= doubted | result.conflicts
+        given.conflicts |= doubted | result.conflicts
 
 
 def cyclic_edges(marks: Marks) -> Iterator[tuple[str, str]]:

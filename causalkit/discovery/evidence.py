@@ -1,0 +1,90 @@
+"""The p-values that a constraint-based search runs on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from causalkit.data import Dataset
+from causalkit.dependence.testers import Tester, tester
+from causalkit.discovery.experiments import regimes
+
+Test = str | Callable[[str, str, tuple[str, ...]], float] | None
+"""The name of a test, or a function from `(x, y, given)` to a p-value."""
+
+Triple = tuple[int, ...]
+"""`(x, y, *given)`, as positions of columns."""
+
+
+@dataclass
+class Evidence:
+    """Tests of independence, each run once. A test that the rows cannot carry has the p-value NaN.
+
+    Experiments change the distribution, so a test runs within each regime, and Fisher's method then
+    combines the p-values.
+    """
+
+    rows: Dataset
+    test: Test
+    seed: int
+    _known: dict[Triple, float] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.rows.columns)
+
+    @cached_property
+    def batched(self) -> bool:
+        """Whether tests are so cheap in bulk that remembering them would cost more."""
+        return not callable(self.test) and all(each.batched for each in self._testers)
+
+    def __call__(self, x: int, y: int, given: Sequence[int]) -> float:
+        return float(self.p_values(np.array([(x, y, *given)]))[0])
+
+    def p_values(self, triples: np.ndarray) -> np.ndarray:
+        """The p-value of each row `(x, y, *given)`."""
+        if self.batched:
+            return _combined([_in_bulk(each, triples) for each in self._testers])
+        keys = [(*sorted(triple[:2]), *sorted(triple[2:])) for triple in triples.tolist()]
+        fresh = list(dict.fromkeys(key for key in keys if key not in self._known))
+        self._known.update(zip(fresh, self._run(fresh), strict=True))
+        return np.array([self._known[key] for key in keys])
+
+    def _run(self, triples: list[Triple]) -> list[float]:
+        named = [tuple(self.names[position] for position in triple) for triple in triples]
+        if callable(self.test):
+            return [float(self.test(names[0], names[1], names[2:])) for names in named]
+        outcomes = [each.many([(n[:1], n[1:2], n[2:]) for n in named]) for each in self._testers]
+        return _combined(
+            [[o.p_value if o.testable or self._textbook else np.nan for o in each] for each in outcomes]
+        ).tolist()
+
+    @property
+    def _textbook(self) -> bool:
+        """Pearson's test, asked for by name, is the one that published searches ran."""
+        return self.test == "chi-square" and not self.rows.intervened
+
+    @cached_property
+    def _testers(self) -> list[Tester]:
+        name = None if callable(self.test) else self.test
+        parts = [self.rows.take(mask) for mask in regimes(self.rows).values()]
+        return [tester(part, name, seed=self.seed, asymptotic=self._textbook) for part in parts]
+
+
+def _in_bulk(each: Tester, triples: np.ndarray) -> np.ndarray:
+    if each.rows.total <= triples.shape[1] + 1:
+        return np.full(len(triples), np.nan)
+    return each.p_values(triples)
+
+
+def _combined(p_values: Sequence[Sequence[float] | np.ndarray]) -> np.ndarray:
+    from scipy.special import chdtrc
+
+    each = np.array(p_values, dtype=float)
+    if len(each) == 1:
+        return each[0]
+    # A p-value of exactly 1 comes from a regime that held one side constant.
+    tested = (each < 1).sum(axis=0)
+    statistic = -2 * np.nansum(np.log(each.clip(1e-300)), axis=0)
+    return np.where(tested > 0, chdtrc(2 * np.maximum(tested, 1), statistic), np.fmax.reduce(each))
