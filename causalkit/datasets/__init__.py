@@ -1,4 +1,4 @@
-"""Example tables that load offline.
+"""Example data sets that load offline.
 
 >>> load("college_plans").shape
 (10318, 5)
@@ -6,7 +6,7 @@
 
 from typing import Any
 
-from causalkit.datasets import tables
+from causalkit.datasets import digits, tables
 from causalkit.datasets.commuting import survey_model
 from causalkit.errors import DataError
 from causalkit.names import choose
@@ -17,6 +17,7 @@ _LOADERS: dict[str, Any] = {
     "college_plans": tables.college_plans,
     "survey": tables.survey,
     "nhefs": tables.nhefs,
+    "digits": digits.digits,
 }
 
 
