@@ -1,0 +1,101 @@
+"""An estimator's findings as an `Answer`, with what an analyst needs to defend it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from causalkit.answer import Answer, Refusal
+from causalkit.display import effects
+from causalkit.estimation import description
+from causalkit.estimation.balance import balance
+from causalkit.estimation.estimating import Analysis, Finding
+from causalkit.estimation.intervals import contributions
+from causalkit.estimation.plan import THROUGH_DOWHY, Unanswerable, choose_plan
+from causalkit.identification import Identification
+from causalkit.parallel import progress
+from causalkit.query.question import Comparison, Question
+from causalkit.task import Task
+
+REPLICATES = 1000
+
+
+def answer(task: Task, found: Identification) -> Answer:
+    """Estimate a mean or a probability under `do`, or the contrast of two; for a batch, in each row."""
+    blank = Answer(question=task.question, engine="", formula=lambda: found.formula)
+    try:
+        plan = choose_plan(task, found)
+        analysis = Analysis(task.rows, plan, task.question, task.seed)
+    except Unanswerable as reason:
+        return replace(blank, refusal=reason.refusal)
+    study, numbers, refusals = analysis.study, [], []
+    notes, shown = description.Notes(study), None
+    for question, findings in _rows(analysis, task.question):
+        refusals.append(findings if isinstance(findings, Refusal) else None)
+        if not isinstance(findings, Refusal):
+            numbers.append([astuple(finding.estimate) for finding in findings])
+            if notes.add(findings):
+                shown = question.halves, findings[0].arms
+    if shown is None:
+        return replace(blank, refusal=refusals, diagnostics=description.sample(study))
+    value, error, low, high = (_placed(blank, refusals, part) for part in np.moveaxis(numbers, -1, 0))
+    if task.single.asks == "distribution" and isinstance(task.question, Question):
+        value /= value.sum(axis=-1, keepdims=True)
+    table = balance(study, *shown) if plan.treatments and study.basis.lines(plan.covariates) else None
+    return replace(
+        blank,
+        engine="dowhy"
+        if plan.method in THROUGH_DOWHY
+        else "statsmodels"
+        if plan.method == "iv"
+        else "estimator",
+        estimate=value,
+        refusal=refusals,
+        band=lambda: (np.minimum(low, value), np.maximum(high, value)),
+        replicates=partial(_replicates, task, found, value) if isinstance(task.question, Question) else None,
+        formula=lambda: description.estimand(plan, task.single, found),
+        assumptions=description.assumptions(study),
+        flags=notes.flags(),
+        diagnostics=notes.diagnostics(table) | {"standard_error": float(error) if error.ndim == 0 else error},
+        plots=effects.plots(study, shown[0][0], [arm.weights for arm in shown[1]], table),
+    )
+
+
+def _rows(
+    analysis: Analysis, question: Question | Comparison
+) -> Iterator[tuple[Any, list[Finding] | Refusal]]:
+    positions = range(0 if question.index is None else len(question.index))
+    for single in (
+        progress(map(question.rows, positions), "Estimating", len(positions)) if positions else [question]
+    ):
+        try:
+            yield single, analysis.findings(single)
+        except Unanswerable as reason:
+            yield single, reason.refusal
+
+
+def _placed(blank: Answer, refusals: Sequence[Refusal | None], numbers: np.ndarray) -> np.ndarray:
+    """The numbers of the answered rows in the shape of an estimate, with NaN in the others."""
+    shape = blank.filled(None).shape
+    placed = np.full((len(refusals), numbers.shape[-1]), np.nan)
+    placed[[refusal is None for refusal in refusals]] = numbers
+    return placed.reshape(shape)
+
+
+def _replicates(task: Task, found: Identification, value: np.ndarray) -> np.ndarray:
+    """A multiplier bootstrap, which pairs this arm's error with that of one estimated for another question."""
+    analysis = Analysis(task.rows, choose_plan(task, found), task.question, task.seed)
+    units = [
+        contributions(analysis.study, finding.arms[0].influence)
+        for _, findings in _rows(analysis, task.question)
+        if not isinstance(findings, Refusal)
+        for finding in findings
+    ]
+    rng, errors = np.random.default_rng(task.seed), np.zeros((REPLICATES, value.size))
+    matrix = np.array(units)
+    errors[:, ~np.isnan(value).ravel()] = [matrix @ rng.standard_normal(matrix.shape[1]) for _ in errors]
+    return value + errors.reshape(-1, *value.shape)

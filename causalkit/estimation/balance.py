@@ -1,0 +1,46 @@
+"""How far the covariates differ with the treatment, before and after the estimator has done its work."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from causalkit.estimation.population import population
+from causalkit.estimation.study import Arm, Study
+from causalkit.query.question import Question
+
+
+def balance(study: Study, questions: Sequence[Question], arms: Sequence[Arm]) -> pd.DataFrame:
+    """Each covariate's difference between the arms, in standard deviations. One arm is set against its population.
+
+    Without levels to compare, it is the covariate's correlation with the dose or the instrument.
+    """
+    basis, nodes, counts = study.basis, study.plan.covariates, study.counts
+    columns = basis.design(basis.lines(nodes), study.values)
+    spreads = np.sqrt(np.einsum("kn,kn,n->k", columns, columns, counts) / counts.sum())
+    if study.discrete and not study.plan.instruments:
+        people = [population(study, question) for question in questions]
+        before = [study.having(study.levels(q)) & p.subgroup for q, p in zip(questions, people, strict=True)]
+        after = [arm.weights if arm.balancing is None else arm.balancing for arm in arms]
+        contrasts = [_contrast([*sides, people[0].weights], counts) for sides in (before, after)]
+    else:
+        exposure = basis.design(
+            basis.lines(study.plan.instruments or study.plan.treatments)[:1], study.values
+        )[0]
+        left = arms[0].weights - (
+            arms[1].weights if len(arms) > 1 else population(study, questions[0]).weights
+        )
+        contrasts = [_unit(exposure, counts), _unit(left, counts)]
+    table = columns @ np.transpose(contrasts) / spreads[:, None]
+    return pd.DataFrame(table.round(12), basis.labels(nodes), ["before", "after"])
+
+
+def _contrast(sides: Sequence[np.ndarray], counts: np.ndarray) -> np.ndarray:
+    first, second = (counts * side / (counts @ side) for side in sides[:2])
+    return first - second
+
+
+def _unit(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Weights that turn a centred column into its covariance with the standardised `values`."""
+    size = np.sqrt(counts @ values**2 * counts.sum())
+    return counts * values / size if size > 1e-9 else np.zeros(len(counts))

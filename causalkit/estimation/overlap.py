@@ -1,0 +1,120 @@
+"""Whether every kind of row could have had the treatment that is asked about."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from causalkit.estimation.plan import Unanswerable
+from causalkit.estimation.population import Population
+from causalkit.estimation.selection import is_exact
+from causalkit.estimation.study import Arm, Study
+from causalkit.graph.separation import Nodes
+from causalkit.names import listing
+from causalkit.query.question import Question
+from causalkit.task import MOST_UNSEEN
+
+FEWEST_ROWS = 3
+RARE = 0.1
+"""A row is thinly covered if its chance of a level is below this share of the average: 0.05, for even odds."""
+MOST_THIN = 0.05
+EDGE_ROWS, CLIFF_ROWS = 10, 25
+"""The rate of a level is read from its ten least likely rows. Beyond them, 25 rows expected and none seen is a cliff."""
+
+
+def check(study: Study, question: Question, population: Population) -> dict[str, float]:
+    """For each treatment, the share of the population that is thinly covered. Refuses where none is."""
+    plan, thin = study.plan, {}
+    if len(plan.stages) < 2 and study.discrete:
+        return level_overlap(study, study.levels(question), plan.covariates, population)
+    past = plan.covariates
+    for node, added in zip(plan.treatments, plan.stages or [()] * len(plan.treatments), strict=True):
+        past += added
+        if study.rows.schema[node].discrete:
+            levels = {node: study.levels(question)[node]}
+            thin |= level_overlap(study, levels, past, population)
+            population = replace(population, members=population.members & study.having(levels))
+        else:
+            thin |= _dose_overlap(study, question, node, past, population)
+        past += (node,)
+    return thin
+
+
+def noted(arm: Arm, thin: Mapping[str, float]) -> Arm:
+    """The arm with its overlap among its diagnostics and, where that is poor, its flags."""
+    flags = [
+        f"Poor overlap: {share:.0%} of the population hardly ever has {what}, so the estimate leans on "
+        "a few rows or on extrapolation, and its interval may be too narrow."
+        for what, share in thin.items()
+        if share > MOST_THIN
+    ]
+    worst = {"poor_overlap": max(thin.values())} if thin else {}
+    return replace(arm, flags=(*flags, *arm.flags), diagnostics={**worst, **arm.diagnostics})
+
+
+def level_overlap(
+    study: Study, levels: Mapping[str, int], nodes: Nodes, population: Population, strict: bool = True
+) -> dict[str, float]:
+    """The thinly covered share for one level, given `nodes`. If `strict`, a part that never has it is refused."""
+    if not levels:
+        return {}
+    counts, what = study.counts * population.subgroup, study.spell(levels)
+    treated = study.having(levels) & population.subgroup
+    recorded = treated & study.observed
+    if (found := counts @ recorded) < FEWEST_ROWS:
+        raise Unanswerable(
+            "data", f"Too few rows ({found:g}) have {what} and an outcome. More would settle it."
+        )
+    if (treated >= population.members).all():
+        return {what: 0.0}
+    chances = study.chances(levels, nodes)
+    shares = np.abs(population.shares) / np.abs(population.shares).sum()
+    scale = any(study.rows.schema[node].numeric and study.rows.schema[node].size > 2 for node in levels)
+    if strict and (unseen := shares @ _never(chances, recorded, counts, scale)) > MOST_UNSEEN:
+        raise Unanswerable(
+            "data",
+            f"There is no overlap: going by {listing(nodes)}, {unseen:.0%} of the population is never seen with "
+            f"{what} and an outcome. Collect such rows, or ask about a subgroup that has them.",
+        )
+    return {what: float(shares @ (chances < RARE * found / counts.sum()))}
+
+
+def require_variation(study: Study, node: str, nodes: Nodes) -> None:
+    """Refuse if a continuous node never varies while `nodes` stay the same."""
+    if is_exact(study.dose_model(node, nodes)):
+        how = f"is fixed by {listing(nodes)}" if nodes else "is the same"
+        raise Unanswerable(
+            "data",
+            f"There is no overlap: {node} {how} in every row. Rows in which it varies would settle it.",
+        )
+
+
+def _never(chances: np.ndarray, recorded: np.ndarray, counts: np.ndarray, scale: bool) -> np.ndarray:
+    """The rows that are less likely than any that has the level, if that is more than a thin tail.
+
+    It is when the model separates them, or when the level stops at a cliff. On a `scale`, the neighbouring
+    levels speak for a corner that happens to be empty, so only a cliff counts.
+    """
+    seen = np.flatnonzero(recorded)
+    lowest = seen[np.argpartition(chances[seen], min(EDGE_ROWS, len(seen) - 1))[: EDGE_ROWS + 1]]
+    lowest = lowest[np.argsort(chances[lowest])]
+    last = lowest[min(np.searchsorted(counts[lowest].cumsum(), EDGE_ROWS), len(lowest) - 1)]
+    beyond = chances < chances[lowest[0]] * (1 - 1e-9)
+    edge = ~beyond & (chances <= chances[last] * (1 + 1e-9))
+    if (counts @ beyond) * (counts @ (edge & recorded)) > CLIFF_ROWS * (counts @ edge):
+        return beyond
+    return beyond & (chances * counts.sum() < 0.01) & (not scale)
+
+
+def _dose_overlap(
+    study: Study, question: Question, node: str, nodes: Nodes, population: Population
+) -> dict[str, float]:
+    """The share whose dose would be further from what `nodes` predict than any dose in the data is."""
+    require_variation(study, node, nodes)
+    model = study.dose_model(node, nodes)
+    asked = study.under(question, [node])[node] - model.fitted
+    outside = (asked < model.residuals.min()) | (asked > model.residuals.max())
+    shares = np.abs(population.shares) / np.abs(population.shares).sum()
+    return {f"{node} near the value asked about": float(shares @ outside)}

@@ -1,0 +1,211 @@
+"""The rows behind an estimate, and the models that its arms share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from causalkit.data import Dataset
+from causalkit.estimation.basis import Basis, Term, Values, products
+from causalkit.estimation.plan import Plan, Unanswerable
+from causalkit.estimation.regression import Fit, Response, regress
+from causalkit.estimation.selection import affordable_squares, flexible
+from causalkit.graph.separation import Nodes
+from causalkit.names import listing
+from causalkit.query import readout
+from causalkit.query.question import Question
+from causalkit.query.terms import Shift
+
+MOST_EXPANDED = 5_000_000
+OUTCOME_RIDGE = 0.1
+"""Keeps a logistic model of a rare outcome from fitting it perfectly, and so from seeming certain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One number a row, whose mean is asked for.
+
+    The terms of its regression are chosen on `guides`, if it has any. All questions about a discrete node
+    then share their terms, and its probabilities add up.
+    """
+
+    response: Response
+    guides: Sequence[np.ndarray] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """The mean outcome under one intervention.
+
+    `influence` is what one observation in each row adds to its error, and `weights` is how much it moves with
+    that observation's outcome. `residuals` is what the outcome model leaves unexplained. `balancing` is what
+    an estimator that reweights the rows at one treatment level gives each of them.
+    """
+
+    value: float
+    influence: np.ndarray
+    weights: np.ndarray
+    residuals: np.ndarray
+    balancing: np.ndarray | None = None
+    flags: tuple[str, ...] = ()
+    diagnostics: Mapping[str, float] = field(default_factory=dict)
+
+
+Estimator = Callable[[Question], Arm]
+
+
+class Study:
+    """Those of `source`'s rows that have every column of the plan. An outcome may be missing from them."""
+
+    def __init__(self, source: Dataset, plan: Plan, question: Question, seed: int) -> None:
+        self.source, self.plan, self.seed = source, plan, seed
+        self.outcomes, self.modifiers = question.outcomes, question.conditions
+        needed = tuple(dict.fromkeys([*plan.predictors, *question.factual]))
+        self.kept = source.present(needed) & (source.weights > 0)
+        self.rows = source.select(needed + self.outcomes).take(self.kept)
+        self.values, self.counts = self.rows.columns, self.rows.weights
+        self.observed = self.rows.present(self.outcomes)
+        self._propensities: dict[tuple[Any, ...], np.ndarray] = {}
+        self._doses: dict[tuple[str, Nodes], Fit] = {}
+        if not self.observed.any():
+            raise Unanswerable("data", f"No row has all of {listing(needed + self.outcomes)}.")
+        self.basis = Basis(self.rows, plan.predictors, by_level=() if plan.instruments else plan.treatments)
+        terms, complete = 1 + len(self.basis.lines(plan.predictors)), self.counts @ self.observed
+        if complete < 2 * terms:
+            raise Unanswerable(
+                "data",
+                f"{complete:g} complete rows are too few to fit {terms} terms for {listing(plan.predictors)}.",
+            )
+        self.clusters = 0 if self.rows.clusters is None else len(np.unique(self.rows.clusters))
+        if self.clusters == 1:
+            raise Unanswerable("data", "All the rows are in one cluster, so their error cannot be judged.")
+
+    @property
+    def discrete(self) -> bool:
+        """Whether every treatment is."""
+        return all(self.rows.schema[node].discrete for node in self.plan.treatments)
+
+    def asked(self, question: Question) -> list[Outcome]:
+        """An outcome for each number in the answer to `question`."""
+        variables = [self.rows.schema[node] for node in self.outcomes]
+        codes = {node: np.where(self.observed, self.values[node], 0) for node in self.outcomes}
+        discrete = all(variable.discrete for variable in variables)
+        if question.asks == "distribution":
+            states = np.ravel_multi_index(tuple(codes.values()), [variable.size for variable in variables])
+            columns = np.equal.outer(np.arange(readout.shape(question)[0]), states).astype(float)
+        else:
+            columns = np.atleast_2d(readout.scores(question, codes).T)  # type: ignore[arg-type]
+        counts = self.counts * self.observed
+        if discrete and sum(variable.size for variable in variables) > 2:
+            guides = [codes[v.name] == code for v in variables for code in range(1, v.size)]
+            guides = [*(v.numbers(codes[v.name]) for v in variables if v.numeric), *guides]
+            return [Outcome(Response(column, counts), guides) for column in columns]
+        if not discrete and question.asks == "mean":
+            return [Outcome(Response(column, counts)) for column in columns]
+        ranges = [(column[self.observed].min(), column[self.observed].max()) for column in columns]
+        return [
+            Outcome(Response(column, counts, (low, high) if low < high else None, OUTCOME_RIDGE))
+            for column, (low, high) in zip(columns, ranges, strict=True)
+        ]
+
+    def outcome_model(self, outcome: Outcome, nodes: Nodes, terms: Sequence[Term] = ()) -> Fit:
+        """A flexible regression on `nodes`, in which the effect may always vary with the question's conditions."""
+        basis, response = self.basis, outcome.response
+        treatments = [node for node in nodes if node in self.plan.treatments]
+        others = [node for node in nodes if node not in (*treatments, *self.plan.mediators)]
+        terms = [
+            *affordable_squares(basis, others, response),
+            *products(basis.lines(treatments), basis.lines(self.modifiers)),
+            *terms,
+        ]
+        if not outcome.guides:
+            return flexible(basis, nodes, self.values, response, terms)
+        for guide in outcome.guides:
+            guided = replace(response, values=guide.astype(float))
+            terms = flexible(basis, nodes, self.values, guided, terms).terms
+        return regress(basis, terms, self.values, response)
+
+    def chance_model(self, event: np.ndarray, nodes: Nodes) -> Fit:
+        """A flexible logistic regression of whether `event` holds."""
+        response = Response(event.astype(float), self.counts, (0, 1))
+        return flexible(
+            self.basis, nodes, self.values, response, affordable_squares(self.basis, nodes, response)
+        )
+
+    def propensity(self, levels: Mapping[str, int], nodes: Nodes) -> np.ndarray:
+        """Each row's chance of having these levels, given `nodes`."""
+        key = (*sorted(levels.items()), nodes)
+        if key not in self._propensities:
+            members = self.having(levels)
+            self._propensities[key] = (
+                np.ones(len(members)) if members.all() else self.chance_model(members, nodes).fitted
+            )
+            if len(levels) == 1:
+                [(node, level)] = levels.items()
+                if self.rows.schema[node].size == 2:
+                    self._propensities[(node, 1 - level), nodes] = 1 - self._propensities[key]
+        return np.maximum(self._propensities[key], 1e-15)
+
+    def dose_model(self, node: str, nodes: Nodes) -> Fit:
+        """A flexible regression of a continuous node on `nodes`."""
+        if (node, nodes) not in self._doses:
+            response = Response(self.values[node], self.counts)
+            self._doses[node, nodes] = flexible(self.basis, nodes, self.values, response)
+        return self._doses[node, nodes]
+
+    @cached_property
+    def follow_up_model(self) -> Fit | None:
+        """The chance that a row's outcome was recorded, or None if all were."""
+        return None if self.observed.all() else self.chance_model(self.observed, self.plan.predictors)
+
+    def follow_up(self, levels: Mapping[str, int]) -> np.ndarray | float:
+        """Each row's chance of having its outcome recorded, were its treatments at `levels`."""
+        if (model := self.follow_up_model) is None:
+            return 1.0
+        values = {**self.values, **{node: np.full(len(self.counts), code) for node, code in levels.items()}}
+        return np.maximum(model.predict(model.at(values)), 1e-15)
+
+    def chances(self, levels: Mapping[str, int], nodes: Nodes) -> np.ndarray:
+        """Each row's chance of having these levels, and an outcome too."""
+        return self.propensity(levels, nodes) * self.follow_up(levels)
+
+    def levels(self, question: Question) -> dict[str, int]:
+        """The discrete treatments, with the code that each is set to."""
+        schema = self.rows.schema
+        return {node: int(question.do[node].value) for node in self.plan.treatments if schema[node].discrete}
+
+    def having(self, levels: Mapping[str, int]) -> np.ndarray:
+        """Which rows have these levels."""
+        members = np.ones(len(self.counts), dtype=bool)
+        for node, level in levels.items():
+            members &= self.values[node] == level
+        return members
+
+    def under(self, question: Question, nodes: Sequence[str] | None = None) -> Values:
+        """The rows with the treatments, or those of them in `nodes`, set as the question says."""
+        values = dict(self.values)
+        for node in self.plan.treatments if nodes is None else nodes:
+            setting = question.do[node]
+            shifted = isinstance(setting, Shift)
+            values[node] = values[node] + setting.by if shifted else np.full_like(values[node], setting.value)
+        return values
+
+    def spell(self, levels: Mapping[str, int]) -> str:
+        return listing(f"{node}={self.rows.schema[node].states[code]}" for node, code in levels.items())
+
+
+def expanded(rows: Dataset, job: str) -> Dataset:
+    """One row for each observation, for work that cannot take counts."""
+    if rows.counts is None:
+        return rows
+    if (rows.counts % 1).any() or rows.total > MOST_EXPANDED:
+        raise Unanswerable(
+            "method",
+            f"{job} needs one row for each observation, so counts must be whole and sum to at most "
+            f"{MOST_EXPANDED:,}. The default estimate takes any counts.",
+        )
+    return replace(rows.take(np.repeat(np.arange(len(rows)), rows.counts.astype(int))), counts=None)
