@@ -1,7 +1,6 @@
-"""Counterfactuals."""
+"""Counterfactuals: what would have happened to the same unit in another world."""
 
-__all__: list[str] = []
+from causalkit.counterfactual.route import answer as answer
+from causalkit.kernels.equation import Equation
 
-
-def answer(task):
-    raise NotImplementedError
+__all__ = ["Equation"]

@@ -1,0 +1,54 @@
+"""Default regressions, fitted again in each arm of a treatment.
+
+A default kernel has no interactions, and would force the direct effect to be the same at every value of
+a mediator. Where the question reads it in one arm only, that arm's own rows can say.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from causalkit.counterfactual.basis import Basis
+from causalkit.data import Dataset, Variable
+from causalkit.errors import ModelError
+from causalkit.kernels import Kernel
+from causalkit.kernels.regression import Regression
+
+ROWS_A_WEIGHT = 10
+
+_ARMS: WeakKeyDictionary[Kernel, dict[str, list[Kernel]]] = WeakKeyDictionary()
+
+
+def by_arm(basis: Basis, treatments: set[str]) -> dict[str, tuple[str, Kernel]]:
+    """For each node whose kernel is replaced: the arm's name, and the kernel from its rows."""
+    model, worlds, found = basis.model, basis.worlds, {}
+    for node, (name, *others) in worlds.siblings.items():
+        kernel, sources = model.kernels[node], worlds.copies[name].parents
+        default = isinstance(kernel, Regression) and node not in model.kernels.chosen | model.kernels.guessed
+        if others or not default or len(sources) < 2 or model.rows is None:
+            continue
+        for parent in kernel.family.parents:
+            values = worlds.known.get(sources[parent.name], ())
+            if parent.name in treatments and parent.discrete and len(values) == 1:
+                fitted = _ARMS.setdefault(kernel, {})
+                if parent.name not in fitted:
+                    fitted[parent.name] = _fitted(kernel, parent, model.rows)
+                if fitted[parent.name]:
+                    found[node] = f"{parent.name}={parent.states[values[0]]}", fitted[parent.name][values[0]]
+                break
+    return found
+
+
+def _fitted(kernel: Regression, treatment: Variable, rows: Dataset) -> list[Kernel]:
+    """A kernel for each arm, or none at all if an arm has too few rows for its own."""
+    family = kernel.family
+    rows = rows.natural([family.node.name]).complete(family.names)
+    arms = [rows.take(rows[treatment.name] == code) for code in range(treatment.size)]
+    if min(arm.total for arm in arms) < ROWS_A_WEIGHT * kernel.weights.size:
+        return []
+    rest = kernel.replace(family=replace(family, parents=tuple(p for p in family.parents if p != treatment)))
+    try:
+        return [rest.fit(arm, 0).replace(observations=arm.total) for arm in arms]
+    except ModelError:
+        return []

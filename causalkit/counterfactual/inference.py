@@ -1,0 +1,190 @@
+"""A counterfactual that the kernels settle: exactly where that can be done, and otherwise by weighted sampling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalkit.answer import Answer, Refusal
+from causalkit.contraction import TooLarge
+from causalkit.counterfactual import arms, particles, twin, weighting
+from causalkit.counterfactual.basis import Basis
+from causalkit.counterfactual.twin import Twin
+from causalkit.counterfactual.worlds import settings
+from causalkit.engines import exact, factors, gaussian, sampling
+from causalkit.engines import kernels as route
+from causalkit.engines.network import Network, Result
+from causalkit.errors import ImpossibleEvidence, QueryError
+from causalkit.names import listing
+from causalkit.query.question import Question
+from causalkit.query.terms import node_of
+from causalkit.task import Task
+
+REPLICATES = 400
+REPLICATED_NUMBERS = 2**24
+"""A large batch has fewer replicates, down to a quarter of them, so that they fit in this many numbers."""
+
+FEWEST_EFFECTIVE = 30
+
+Engine = Callable[[Twin], Result]
+
+
+def answer(task: Task, basis: Basis) -> Answer:
+    """The answer to a single question or a batch, in which every repeated node has a known structure."""
+    question, kernels = task.single, basis.kernels
+    refitted = arms.by_arm(basis, {node for node, _ in settings(question)})
+    kernels |= {node: kernel for node, (_, kernel) in refitted.items()}
+    # Draws are keyed by name, so that two halves share those of one kernel and not those of two arms.
+    stream = {node: f"{node} if {refitted[node][0]}" if node in refitted else node for node in kernels}
+    learned = Network(question.schema, {stream[node]: kernel for node, kernel in kernels.items()})
+
+    def compiled(drawn: Network) -> Twin:
+        return twin.compiled(basis.worlds, {n: drawn.kernels[stream[n]] for n in kernels}, question)
+
+    engine, result, again = _run(task, compiled(learned))
+    impossible = result.impossible | ruled_out(basis, question)
+    if question.index is None and np.any(impossible):
+        raise impossible_evidence(question)
+
+    @cache
+    def replicates() -> np.ndarray | None:
+        count = int(np.clip(REPLICATED_NUMBERS // result.estimate.size, REPLICATES // 4, REPLICATES))
+        if not any(kernel.observations for kernel in kernels.values()):
+            fitted = basis.model.rows is not None
+            return np.broadcast_to(result.estimate, (count, *result.estimate.shape)) if fitted else None
+        if (draws := learned.draws(count, task.seed)) is None or question.asks == "mode":
+            return None
+        # Common random numbers: only the kernels differ between these, not the Monte Carlo noise.
+        offset = result.estimate - again(compiled(learned)).estimate
+        return np.stack([again(compiled(draw)).estimate for draw in draws]) + offset
+
+    averaged = replicates() if learned.bayesian else None
+    found = Answer(
+        question=question,
+        engine=engine,
+        estimate=result.estimate if averaged is None else averaged.mean(axis=0),
+        replicates=replicates,
+        blocks=result.blocks,
+        draw=result.draw and partial(_labelled, result.draw, question),
+        diagnostics={**result.diagnostics, **route._provenance(task, learned, result)},
+    )
+    nodes = Network(question.schema, kernels)
+    if np.any(impossible) or np.any(result.unseen):
+        found = route._refusing(found, nodes, result, impossible)
+    if refitted:
+        found = found.noting(assumptions=[f"{listing(refitted)}: a regression fitted in each arm."])
+    return _without_thin_rows(found, result)
+
+
+def ruled_out(basis: Basis, question: Question) -> Any:
+    """Whether, in each row, the evidence contradicts itself or the discrete kernels that were set aside."""
+    aside, model = basis.aside, basis.model
+    ready = {node: model.kernels.ready.get(node) for node in aside.siblings}
+    kernels = {node: kernel for node, kernel in ready.items() if kernel and kernel.family.discrete}
+    usable: dict[str, None] = {}
+    for name, copy in aside.copies.items():
+        settled = all(parent in usable or parent in aside.known for parent in copy.parents.values())
+        if settled and copy.setting is None and copy.node in kernels and kernels[copy.node].has_density:
+            usable[name] = None
+    if not usable:
+        return aside.contradicted
+    loose = [node for node, kernel in kernels.items() if not hasattr(kernel, "abduct")]
+    try:
+        chance = exact.log_evidence(twin.compiled(aside.only(usable), kernels, question, loose).network)
+    except TooLarge:
+        return aside.contradicted
+    return aside.contradicted | (chance == -np.inf)
+
+
+def impossible_evidence(question: Question) -> ImpossibleEvidence:
+    nodes = dict.fromkeys(map(node_of, [*question.factual, *question.given]))
+    return ImpossibleEvidence(route._IMPOSSIBLE.format(listing(nodes)))
+
+
+def _run(task: Task, net: Twin) -> tuple[str, Result, Engine]:
+    """The engine that ran, its result, and how to run it again on other kernels."""
+    if task.method not in (None, "importance"):
+        raise QueryError(f'A counterfactual is not worked out by method="{task.method}". Leave method= out.')
+    wanted = "pyro" if task.method else {"pgmpy": "einsum"}.get(task.engine, task.engine)
+    for name, engine in _exact_engines(net, task.seed).items():
+        if wanted in ("auto", name):
+            try:
+                return name, engine(net), engine
+            except (TooLarge, particles.Inexact):
+                if wanted == name:
+                    raise
+    if wanted not in ("auto", "pyro"):
+        raise QueryError(f'engine="{task.engine}" cannot work this counterfactual out. Leave engine= out.')
+    return "sampling", *_sampled(task, net)
+
+
+def _exact_engines(net: Twin, seed: int) -> dict[str, Engine]:
+    network, question = net.network, net.question
+    engines: dict[str, Engine] = {}
+    discrete = all(question.variable(key).discrete for key in question.targets)
+    if discrete and factors.tabular(network) and (question.index is None or question.asks != "mode"):
+        engines["einsum"] = lambda net: _every_row(exact.by_einsum(net.network, net.question), net.question)
+    engines["abduction"] = partial(weighting.evaluate, size=None, seed=seed)
+    if gaussian.applies(network, question):
+        engines["gaussian"] = lambda net: _every_row(
+            gaussian.evaluate(net.network, net.question, seed), net.question
+        )
+    return engines
+
+
+def _every_row(result: Result, question: Question) -> Result:
+    """An engine answers once for all rows if no column of the batch bears on the targets."""
+    if question.index is None:
+        return result
+    shape = Answer(question=question, engine="").filled(None).shape
+    return replace(result, estimate=np.broadcast_to(result.estimate, shape))
+
+
+def _sampled(task: Task, net: Twin) -> tuple[Result, Engine]:
+    asked = task.option("samples")
+    if asked is not None and not (isinstance(asked, int | np.integer) and 1 <= asked <= 10**7):
+        raise QueryError(f"samples= must be a whole number from 1 to 10,000,000, not {asked!r}.")
+    size = asked or weighting.default_size(net)
+    result = weighting.evaluate(net, size, task.seed)
+    if particles.has_arrays(net.network):
+        return replace(result, effective=np.inf), partial(weighting.evaluate, size=size, seed=task.seed)
+    if asked is None and net.question.index is None and result.effective < sampling.ENOUGH_EFFECTIVE:
+        result = weighting.evaluate(net, size := 25 * size, task.seed)
+    share = size / max(np.median(result.effective), 1)
+    fewer = min(size, round(weighting.default_size(net) / 10 * share))
+    return replace(result, impossible=False), partial(weighting.evaluate, size=fewer, seed=task.seed)
+
+
+def _without_thin_rows(found: Answer, result: Result) -> Answer:
+    """No number where too few particles fit the evidence: an error for one question, a refusal in a batch."""
+    thin = np.asarray(getattr(result, "effective", np.inf)) < FEWEST_EFFECTIVE
+    if not thin.any():
+        return found
+    reason = (
+        f"The evidence is impossible, or so rare that {result.diagnostics['samples']:,} samples were worth "
+        f"fewer than {FEWEST_EFFECTIVE}. Give more of the unit's nodes, or try a larger samples=."
+    )
+    if found.question.index is None:
+        raise QueryError(reason)
+    refusals = [
+        old or (Refusal("method", reason) if few else None)
+        for old, few in zip(found.refusals, thin, strict=True)
+    ]
+    estimate = np.array(found.estimate)
+    estimate[thin] = np.nan
+    return replace(found, estimate=estimate, refusal=refusals)
+
+
+def _labelled(draw: Callable[[], Any], question: Question) -> Any:
+    """The draws under the question's own names for its targets."""
+    drawn, names = draw(), list(map(str, question.targets))
+    return (
+        drawn.set_axis(names, axis=1)
+        if isinstance(drawn, pd.DataFrame)
+        else dict(zip(names, drawn.values(), strict=True))
+    )
