@@ -8,8 +8,8 @@ from html import escape
 from causalkit.identification.formula import Formula, Probability, Ratio, Sum
 from causalkit.names import quoted
 
-MOST_TERMS = 60
-"""A formula with more probabilities than this is cut short."""
+MOST_TERMS, MOST_NAMES = 60, 40
+"""A formula with more probabilities than this is cut short, and so is a longer list of nodes."""
 
 _LATEX_SIGNS = {
     **{sign: "\\" + sign for sign in "_#$%&{}"},
@@ -20,7 +20,8 @@ _LATEX_SIGNS = {
 }
 _FRACTION = (
     '<span style="display:inline-flex;flex-direction:column;vertical-align:middle;text-align:center;'
-    'margin:0 .2em"><span style="border-bottom:1px solid;padding:0 .2em .15em">{}</span><span>{}</span></span>'
+    'margin:0 .2em"><span style="border-bottom:1px solid;padding:0 .2em .15em">{}</span>'
+    "<span>{}</span></span>"
 )
 
 
@@ -104,4 +105,5 @@ class _Writer:
             yield self.signs.brackets.format(words) if swallows_the_rest else words
 
     def _names(self, nodes: Iterable[str], primes: Mapping[str, int]) -> str:
-        return ", ".join(self.signs.name(node) + self.signs.prime * primes[node] for node in nodes)
+        names = [self.signs.name(node) + self.signs.prime * primes[node] for node in nodes]
+        return ", ".join(names if len(names) <= MOST_NAMES else [*names[:MOST_NAMES], self.signs.dots])

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -52,12 +52,35 @@ class Counts:
         )
         return self._filled(self.rows.weights, independent, tolerance=1e-11)
 
-    def redrawn(self, times: int, rng: np.random.Generator, width: int) -> Iterator[np.ndarray]:
-        """Bayesian bootstraps of `expected` (Rubin 1981), as many at once as suit tables of `width` cells."""
+    def tally(self, scope: tuple[str, ...]) -> np.ndarray:
+        """The table of all the rows, with their empty cells filled in."""
+        return self._summed(self.expected, scope)
+
+    def redrawn(self, times: int, seed: int, width: int) -> Iterator[tuple[int, Tally]]:
+        """Bayesian bootstraps of `tally` (Rubin 1981), as many at once as suit tables of `width` cells."""
         step = max(1, _CHUNK_CELLS // max(width, len(self.rows), len(self.cells)))
+        rng = np.random.default_rng(seed)
         for start in range(0, times, step):
             weights = rng.standard_gamma(self.rows.weights, (min(step, times - start), len(self.rows)))
-            yield weights if self.fits is None else self._filled(weights, self.expected, tolerance=1e-5)
+            counts = weights if self.fits is None else self._filled(weights, self.expected, tolerance=1e-5)
+            yield len(counts), partial(self._with_extra_row, counts, rng)
+
+    def _with_extra_row(
+        self, counts: np.ndarray, rng: np.random.Generator, scope: tuple[str, ...]
+    ) -> np.ndarray:
+        """One more row, spread over each stratum, keeps one or two cases from looking certain."""
+        drawn = self._summed(counts, scope)
+        seen, filled = (tally(scope).sum(axis=-1, keepdims=True) for tally in (self.rows.tally, self.tally))
+        row = np.divide(filled, seen, out=np.maximum(filled, 1), where=seen > 0)
+        return drawn + row * rng.standard_gamma(1 / drawn.shape[-1], drawn.shape)
+
+    def _summed(self, counts: np.ndarray, scope: tuple[str, ...]) -> np.ndarray:
+        shape, batch = tuple(self.cells.schema[node].size for node in scope), counts.shape[:-1]
+        size, tables = math.prod(shape), math.prod(batch)
+        slots = np.arange(tables)[:, None] * size + np.ravel_multi_index(
+            [self.cells[node] for node in scope], shape
+        )
+        return np.bincount(slots.ravel(), counts.ravel(), tables * size).reshape(batch + shape)
 
     def _filled(self, weights: np.ndarray, start: np.ndarray, tolerance: float) -> np.ndarray:
         """EM: share each row out among the cells that it may be, in proportion to their counts."""
@@ -68,58 +91,6 @@ class Counts:
             if np.abs(counts - before).sum(axis=-1).max() < tolerance * self.rows.total:
                 break
         return counts
-
-
-@dataclass(frozen=True, eq=False)
-class Tables:
-    """Tables from `counts`. The axis of a node in `only` holds that one state, which keeps tables small."""
-
-    counts: Counts
-    only: Mapping[str, int]
-    _seen: dict[tuple[str, ...], np.ndarray] = field(default_factory=dict)
-
-    def shape(self, scope: tuple[str, ...]) -> tuple[int, ...]:
-        return tuple(1 if node in self.only else self.counts.rows.schema[node].size for node in scope)
-
-    def seen(self, scope: tuple[str, ...]) -> np.ndarray:
-        """The tally of the rows that have all of these nodes."""
-        if scope not in self._seen:
-            self._seen[scope] = self._summed(self.counts.rows, self.counts.rows.weights, scope)
-        return self._seen[scope]
-
-    def expected(self, scope: tuple[str, ...]) -> np.ndarray:
-        """The tally of all the rows, with their empty cells filled in."""
-        if self.counts.fits is None:
-            return self.seen(scope)
-        return self._summed(self.counts.cells, self.counts.expected, scope)
-
-    def redrawn(self, weights: np.ndarray, rng: np.random.Generator) -> Tally:
-        """The tally of bootstrap `weights`, and one more row spread over each stratum.
-
-        Without that row, a stratum of one or two cases would look certain.
-        """
-
-        def tally(scope: tuple[str, ...]) -> np.ndarray:
-            drawn = self._summed(self.counts.cells, weights, scope)
-            seen, filled = (table(scope).sum(axis=-1, keepdims=True) for table in (self.seen, self.expected))
-            row = np.divide(filled, seen, out=np.maximum(filled, 1), where=seen > 0)
-            return drawn + row * rng.standard_gamma(1 / drawn.shape[-1], drawn.shape)
-
-        return tally
-
-    def _summed(self, rows: Dataset, weights: np.ndarray, scope: tuple[str, ...]) -> np.ndarray:
-        counted, cell = rows.present(scope), np.zeros(len(rows), dtype=np.int64)
-        for node in scope:
-            if node in self.only:
-                counted &= rows[node] == self.only[node]
-            else:
-                cell = cell * rows.schema[node].size + rows[node]
-        shape, batch = self.shape(scope), weights.shape[:-1]
-        cells, tables = math.prod(shape), math.prod(batch)
-        slots = np.arange(tables)[:, None] * cells + cell[counted]
-        return np.bincount(slots.ravel(), weights[..., counted].ravel(), tables * cells).reshape(
-            batch + shape
-        )
 
 
 def _completions(rows: Dataset) -> tuple[Dataset, Any]:

@@ -46,21 +46,17 @@ def derive(graph: Graph, targets: Nodes, do: Nodes, given: Nodes) -> tuple[Formu
     kept = (*targets, *evidence)
     districts = list(_districts(graph, kept, actions))
     between = set().union(*districts)
-    factors = [_factor(graph, district, actions, between) for district in districts]
-    joint = total([node for node in graph.order if node in between and node not in kept], product(factors))
-
-    steps = []
+    steps, factors = [], []
     if exchanged := actions[len(do) :]:
         steps.append(Step(f"By rule 2, seeing {listing(exchanged)} is the same as setting it."))
-    steps.append(
-        Step(
-            f"{spell(kept, actions)} involves {listing(graph.ordered(between))}. Each group of these that "
-            "hidden causes tie together gives one factor, found by summing out and dividing off the rest."
-        )
-    )
-    for district, factor in zip(districts, factors, strict=True):
-        nodes = graph.ordered(district)
-        steps.append(Step(spell(nodes, [n for n in graph.parents(nodes) if n not in district]), factor))
+    if len(districts) > 1:
+        groups = listing((f"{{{', '.join(graph.ordered(district))}}}" for district in districts), most=6)
+        steps.append(Step(f"{spell(kept, actions)} has one factor for each confounded group: {groups}."))
+    for district in districts:
+        factor, working = _factor(graph, district, actions, between)
+        factors.append(factor)
+        steps += working
+    joint = total([node for node in graph.order if node in between and node not in kept], product(factors))
     if not evidence:
         return joint, steps
     return conditional(joint, targets), [*steps, Step(f"Normalise, to condition on {listing(evidence)}.")]
@@ -96,14 +92,27 @@ def _narrowing(graph: Graph, core: set[str], fixed: Nodes = ()) -> Iterator[tupl
             return
 
 
-def _factor(graph: Graph, core: set[str], do: Nodes, between: Collection[str]) -> Formula:
-    """Q[core], as a function of `do` and `between` alone."""
+def _factor(graph: Graph, core: set[str], do: Nodes, between: Collection[str]) -> tuple[Formula, list[Step]]:
+    """Q[core] as a function of `do` and `between` alone, and the steps that lead to it."""
     (_, widest), *rounds = _narrowing(graph, core)
     factor = observed_factor(graph, widest)
+    steps = [Step(f"By the chain rule, {_named(graph, widest)}", factor.formula)] if rounds else []
     for ancestors, district in rounds:
+        summed = [node for node in factor.nodes if node not in ancestors]
+        how = f"Summing out {listing(summed)}"
+        if divided := graph.ordered(ancestors - district):
+            how += f" and dividing off {listing(divided)}"
         factor = factor.marginal(ancestors).part(district)
-    # Any value of a spare node gives the same number. Averaging over them uses all the rows, and
-    # weights given the treatments keep to the strata in which those were seen.
+        steps.append(Step(f"{how}, {_named(graph, district)}", factor.formula))
     free = factor.formula.free
-    spare = graph.ordered(free.difference(do, between))
-    return total(spare, product([probability(spare, [node for node in do if node in free]), factor.formula]))
+    if not (spare := graph.ordered(free.difference(do, between))):
+        return factor.formula, steps
+    # Weights given the treatments keep to the strata in which those were seen.
+    weights = probability(spare, [node for node in do if node in free])
+    steps.append(Step(f"That is the same for every value of {listing(spare)}, so take the average."))
+    return total(spare, product([weights, factor.formula])), steps
+
+
+def _named(graph: Graph, district: set[str]) -> str:
+    """Q[district], spelt as the intervention that it is."""
+    return spell(graph.ordered(district), [node for node in graph.parents(district) if node not in district])

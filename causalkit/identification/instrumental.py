@@ -10,7 +10,7 @@ from causalkit.names import Names, listing
 
 
 class Instrument(NamedTuple):
-    """A node that moves the treatment and, once `given` is held fixed, reaches the outcome only through it."""
+    """A node that moves the treatment and, with `given` held fixed, reaches the outcome only that way."""
 
     node: str
     given: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ def instruments(graph: Graph, treatment: Names, outcome: Names, given: Names = (
     without_effect = neighbours(graph.nodes, cut(graph, out_of=treatment))
     found = []
     for node in graph.ordered(earlier.difference(given)):
-        # Of all the separators, the one nearest the outcome is the last to cut the node off from the treatment.
+        # The separator nearest the outcome is the last to cut the node off from the treatment.
         blockers = nearest_separator(without_effect, node, outcome, earlier, given)
         if blockers is not None and not graph.separated(node, treatment, blockers):
             found.append(Instrument(node, graph.ordered(blockers)))

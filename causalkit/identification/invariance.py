@@ -4,6 +4,7 @@ from causalkit.graph import Graph, equivalence, orientation
 from causalkit.graph.marks import Arrow
 from causalkit.graph.neighbours import Neighbours
 from causalkit.graph.separation import Nodes, connected, disjoint
+from causalkit.identification.patterns import members_around
 from causalkit.names import Names
 
 
@@ -20,7 +21,13 @@ def invariant(graph: Graph, target: Names, given: Names = (), *, manipulated: Na
     target, given, _ = disjoint(graph, target, given)
     manipulated = graph.known(manipulated)
     if graph.kind not in ("dag", "admg"):
-        return all(_invariant_in_class(graph, target, given, node) for node in manipulated)
+        if all(_invariant_in_class(graph, target, given, node) for node in manipulated):
+            return True
+        if graph.kind != "pdag" or equivalence.conflicts(graph):
+            return False
+        # Background knowledge can block a path that the marks alone leave open.
+        members = members_around(graph, manipulated)
+        return all(invariant(member, target, given, manipulated=manipulated) for member in members)
     policy = max(graph.nodes, key=len) + "'"
     edges = [*graph.edges, *((policy, "->", node) for node in manipulated)]
     return Graph(edges, nodes=[*graph.nodes, policy]).separated(policy, target, given)

@@ -6,7 +6,6 @@ import networkx as nx
 
 from causalkit.graph import Graph, equivalence
 from causalkit.graph.separation import Nodes
-from causalkit.identification.calculus import applies
 
 Arrows = tuple[tuple[str, str], ...]
 """(cause, effect) pairs."""
@@ -31,21 +30,13 @@ def open_edges(pattern: Graph, x: Nodes, y: Nodes) -> Arrows:
     return tuple(edges)
 
 
-def agrees(pattern: Graph, targets: Nodes, do: Nodes, given: Nodes) -> bool:
-    """Whether P(targets | do, given) is the same in every member (LaPlante and Perković 2025).
+def members_around(pattern: Graph, nodes: Nodes) -> Iterator[Graph]:
+    """One member for each way to direct the edges at `nodes`, which is all that setting them tells apart."""
 
-    A treatment with an open edge does no harm if, in every member, setting it is the same as seeing it.
-    """
-    while edges := open_edges(pattern, do, targets + given):
-        node = edges[0][0]
-        others = tuple(other for other in do if other != node)
-        if not given or equivalence.conflicts(pattern):
-            return False
-        members = (equivalence.member(part) for _, part in _split(pattern, _edges_at(do)))
-        if not all(applies(member, 2, targets, [node], others, given) for member in members):
-            return False
-        do, given = others, (*given, node)
-    return True
+    def undecided(part: Graph) -> Arrows:
+        return tuple((a, b) for a, mark, b in part.edges if mark == "--" and (a in nodes or b in nodes))
+
+    return (equivalence.member(part) for _, part in _split(pattern, undecided))
 
 
 def orientations(pattern: Graph, x: Nodes, y: Nodes) -> Iterator[tuple[Arrows, Graph]]:
@@ -64,9 +55,3 @@ def _split(pattern: Graph, undecided: Callable[[Graph], Arrows]) -> Iterator[tup
         for arrow in (edges[0][::-1], edges[0]):
             if (directed := equivalence.orient(part, [arrow])) is not None:
                 pending.append(((*arrows, arrow), directed))
-
-
-def _edges_at(nodes: Nodes) -> Callable[[Graph], Arrows]:
-    return lambda part: tuple(
-        (a, b) for a, mark, b in part.edges if mark == "--" and (a in nodes or b in nodes)
-    )

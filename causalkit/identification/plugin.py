@@ -8,7 +8,7 @@ import numpy as np
 
 from causalkit.answer import Range
 from causalkit.contraction import Factor, contract
-from causalkit.identification.counts import Counts, Tables
+from causalkit.identification.counts import Counts
 from causalkit.identification.evaluation import Tally, evaluate, supported
 from causalkit.identification.formula import Formula, Probability
 from causalkit.query import readout
@@ -28,23 +28,18 @@ def allowed(question: Question, node: str) -> np.ndarray:
 
 @dataclass(frozen=True)
 class PlugIn:
-    """`formula` is a distribution over `targets`: the outcomes, and any evidence that allows several states."""
+    """`formula` is a distribution over `targets`: the outcomes, and evidence that allows several states."""
 
     question: Question
     formula: Formula
     targets: tuple[str, ...]
     counts: Counts
 
-    @cached_property
-    def tables(self) -> Tables:
-        heads = {node for term in self.formula.terms for node in term.targets}
-        conditions = sorted(self.formula.free - heads)
-        return Tables(self.counts, {node: int(allowed(self.question, node).argmax()) for node in conditions})
-
     @property
     def width(self) -> int:
         """The number of cells in the largest table of counts."""
-        return max((math.prod(self.tables.shape(term.scope)) for term in self.formula.terms), default=1)
+        sizes = ([self.question.schema[node].size for node in term.scope] for term in self.formula.terms)
+        return max(map(math.prod, sizes), default=1)
 
     @cached_property
     def mass(self) -> float:
@@ -63,7 +58,7 @@ class PlugIn:
 
     def rows_in(self, term: Probability) -> np.ndarray:
         """How many rows inform each stratum of a term."""
-        return self.tables.seen(term.scope).sum(axis=tuple(range(-len(term.targets), 0)), keepdims=True)
+        return self.counts.rows.tally(term.scope).sum(axis=tuple(range(-len(term.targets), 0)), keepdims=True)
 
     def limits(self) -> Range:
         """For a formula with no division: the empty strata move their own share of the answer and no more."""
@@ -73,12 +68,11 @@ class PlugIn:
         return known + free * least, known + free * most
 
     def replicates(self, seed: int) -> np.ndarray:
-        # Both halves of a contrast see the same redrawn rows, but each adds extra rows of its own.
-        extra = np.random.default_rng([seed, 1, *self.tables.only.values()])
+        """Estimates from redrawn rows. One seed gives both halves of a contrast the same rows."""
         parts = []
-        for weights in self.counts.redrawn(REPLICATES, np.random.default_rng(seed), self.width):
-            estimates = self._read(self._observed(self._evaluated(self.tables.redrawn(weights, extra))))
-            parts.append(np.broadcast_to(estimates, (len(weights), *self.estimate.shape)))
+        for count, tally in self.counts.redrawn(REPLICATES, seed, self.width):
+            estimates = self._read(self._observed(self._evaluated(tally)))
+            parts.append(np.broadcast_to(estimates, (count, *self.estimate.shape)))
         draws = np.concatenate(parts)
         # Over many strata the extra rows add up to a pull towards uniform. It may widen the interval but
         # must not move it, so the tail on the other side is put back.
@@ -88,7 +82,7 @@ class PlugIn:
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return self._evaluated(self.tables.expected)
+        return self._evaluated(self.counts.tally)
 
     @property
     def _axes(self) -> tuple[str, ...]:
@@ -98,14 +92,12 @@ class PlugIn:
         return self._at_values(evaluate(self.formula, tally, self._axes))
 
     def _backed_by(self, rows: float) -> np.ndarray:
-        table = supported(self.formula, self.tables.expected, self._axes, lambda t: self.rows_in(t) >= rows)
+        table = supported(self.formula, self.counts.tally, self._axes, lambda t: self.rows_in(t) >= rows)
         return self._observed(self._at_values(table))
 
     def _at_values(self, table: np.ndarray) -> np.ndarray:
         """From a table over all the formula's free nodes to one over the targets."""
-        conditions = [
-            node for node in self._axes if node not in self.targets and node not in self.tables.only
-        ]
+        conditions = [node for node in self._axes if node not in self.targets]
         return contract([(self._axes, table), *map(self._mask, conditions)], self.targets)
 
     def _observed(self, table: np.ndarray) -> np.ndarray:

@@ -12,7 +12,9 @@ from causalkit.query.parser import as_query
 from causalkit.query.terms import SETS, node_of
 
 # A node after the bar that has no value. Sets of states match first, so that what is in them is left alone.
-_BARE = re.compile(r"""\{[^}]*\}|(?<=[|,(])\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,|()\[\]{}=<>!"']+)(?=\s*[,)\]])""")
+_BARE = re.compile(
+    r"""\{[^}]*\}|(?<=[|,(])\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,|()\[\]{}=<>!"']+)(?=\s*[,)\]])"""
+)
 
 
 def identify(graph: Graph | str, query: str | Query | Effect | Contrast) -> Identification:

@@ -28,20 +28,40 @@ def identify_nodes(graph: Graph, targets: Names, do: Names = (), given: Names = 
     if not do or not targets:
         return _unmeasured(replace(asked, treatments=())) or _observation(asked)
     if graph.kind in ("dag", "admg"):
-        return _on_known_graph(asked)
-    if graph.kind in ("cpdag", "pdag") and not patterns.agrees(graph, targets, do, given):
+        return _on_known_graph(asked, graph)
+    if graph.kind in ("cpdag", "pdag") and not _members_agree(graph, targets, do, given):
         return _disagreement(asked)
     if graph.kind in ("mag", "pag") or equivalence.conflicts(graph):
         return _on_ancestral_graph(asked)
     # Every member has the same answer and fits the same distributions, so any of them can speak for all.
-    found = _on_known_graph(replace(asked, graph=equivalence.member(graph)))
+    found = _on_known_graph(replace(asked, graph=equivalence.member(graph)), graph)
     if not found.identified:
         return found
     steps = (Step("Every DAG in the class gives the same answer."), *found.derivation)
     return replace(found, graph=graph, derivation=steps)
 
 
-def _on_known_graph(asked: Identification) -> Identification:
+def _members_agree(pattern: Graph, targets: Nodes, do: Nodes, given: Nodes) -> bool:
+    """Whether every member gives one answer (LaPlante and Perković 2025).
+
+    A treatment with an open edge does no harm if, in every member, setting it is the same as seeing it.
+    """
+    if given and invariant(pattern, targets, do + given, manipulated=do):
+        return True
+    while edges := patterns.open_edges(pattern, do, targets + given):
+        node = edges[0][0]
+        others = tuple(other for other in do if other != node)
+        if not given or equivalence.conflicts(pattern):
+            return False
+        members = patterns.members_around(pattern, do)
+        if not all(applies(member, 2, targets, [node], others, given) for member in members):
+            return False
+        do, given = others, (*given, node)
+    return True
+
+
+def _on_known_graph(asked: Identification, stated: Graph) -> Identification:
+    """The complete search. `stated` is the graph itself, or the pattern that it is a member of."""
     graph, y, x = asked.graph, asked.targets, tuple(node for node in asked.graph.order if node in asked.do)
     for node in x:
         others = tuple(other for other in x if other != node)
@@ -53,7 +73,7 @@ def _on_known_graph(asked: Identification) -> Identification:
         return _observation(asked)
     if applies(graph, 2, y, x, (), asked.given):
         return _adjusted(asked, ())
-    if (adjustment := criteria.adjustment_set(graph, x, y, asked.given)) is not None:
+    if (adjustment := criteria.adjustment_set(stated, x, y, asked.given)) is not None:
         return _adjusted(asked, adjustment)
     visible = project(graph)
     if hedge := general.find_hedge(visible, y, x, asked.given):
@@ -84,7 +104,7 @@ def _on_ancestral_graph(asked: Identification) -> Identification:
     obstacle = (
         f"The effect of {listing(x)} on {listing(y)} is not shown to be identifiable: this "
         f"{graph.kind.upper()} allows a causal path, and no adjustment set is valid in every graph that it "
-        f"stands for. An experiment that sets {listing(x)} would settle it, and knowing more of the graph might."
+        f"stands for. An experiment that sets {listing(x)} would settle it; knowing more arrows might."
     )
     return replace(asked, obstacle=obstacle)
 
