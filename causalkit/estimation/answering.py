@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from causalkit.answer import Answer, Refusal
 from causalkit.display import effects
@@ -16,6 +17,8 @@ from causalkit.estimation.balance import balance
 from causalkit.estimation.estimating import Analysis, Finding
 from causalkit.estimation.intervals import contributions
 from causalkit.estimation.plan import THROUGH_DOWHY, Unanswerable, choose_plan
+from causalkit.estimation.population import continuous_conditions
+from causalkit.estimation.study import Arm
 from causalkit.identification import Identification
 from causalkit.parallel import progress
 from causalkit.query.question import Comparison, Question
@@ -39,13 +42,13 @@ def answer(task: Task, found: Identification) -> Answer:
         if not isinstance(findings, Refusal):
             numbers.append([astuple(finding.estimate) for finding in findings])
             if notes.add(findings):
-                shown = question.halves, findings[0].arms
+                shown = question, findings[0].arms
     if shown is None:
         return replace(blank, refusal=refusals, diagnostics=description.sample(study))
     value, error, low, high = (_placed(blank, refusals, part) for part in np.moveaxis(numbers, -1, 0))
     if task.single.asks == "distribution" and isinstance(task.question, Question):
         value /= value.sum(axis=-1, keepdims=True)
-    table = balance(study, *shown) if plan.treatments and study.basis.lines(plan.covariates) else None
+    table = _balance(analysis, *shown)
     return replace(
         blank,
         engine="dowhy"
@@ -61,7 +64,7 @@ def answer(task: Task, found: Identification) -> Answer:
         assumptions=description.assumptions(study),
         flags=notes.flags(),
         diagnostics=notes.diagnostics(table) | {"standard_error": float(error) if error.ndim == 0 else error},
-        plots=effects.plots(study, shown[0][0], [arm.weights for arm in shown[1]], table),
+        plots=effects.plots(study, shown[0].halves[0], [arm.weights for arm in shown[1]], table),
     )
 
 
@@ -76,6 +79,21 @@ def _rows(
             yield single, analysis.findings(single)
         except Unanswerable as reason:
             yield single, reason.refusal
+
+
+def _balance(analysis: Analysis, question: Question | Comparison, arms: list[Arm]) -> pd.DataFrame | None:
+    """The balance of a question. One point of a curve has too few rows to show it, so there it is that of all."""
+    study, plan = analysis.study, analysis.study.plan
+    if not plan.treatments or not study.basis.lines(plan.covariates):
+        return None
+    halves = list(question.halves)
+    if point := continuous_conditions(halves[0]):
+        halves = [replace(h, given={k: v for k, v in h.given.items() if k not in point}) for h in halves]
+        try:
+            arms = analysis.findings(Comparison(*halves) if len(halves) > 1 else halves[0])[0].arms
+        except Unanswerable:
+            return None
+    return balance(study, halves, arms)
 
 
 def _placed(blank: Answer, refusals: Sequence[Refusal | None], numbers: np.ndarray) -> np.ndarray:

@@ -87,6 +87,10 @@ class Basis:
         """The names of `lines`."""
         return [label for node in nodes for label in self.nodes[node].labels]
 
+    def roughness(self, term: Term) -> int:
+        """How fast the waves in a term are."""
+        return sum(k for node, k in term if k > 1 and isinstance(self.nodes[node], Smooth))
+
     def design(self, terms: Sequence[Term], values: Values, dtype: type = float) -> np.ndarray:
         """One row for each term, and one column for each row of `values`."""
         needed: dict[str, list[int]] = {}

@@ -39,13 +39,17 @@ class Analysis:
     """A plan carried out on some rows. Its models are fitted once, and serve every row of a batch."""
 
     def __init__(self, rows: Dataset, plan: Plan, question: Question | Comparison, seed: int) -> None:
+        first = question.halves[0]
+        rows = rows.select(
+            [*plan.predictors, *first.outcomes, *(n for half in question.halves for n in half.factual)]
+        )
         if plan.method in (*THROUGH_DOWHY, "dml"):
             rows = expanded(rows, f"method={plan.method!r}")
-        self.study = study = Study(rows, plan, question.halves[0], seed)
+        self.study = study = Study(rows, plan, first, seed)
         self._fitted: list[tuple[Outcome, Estimator]] = []
         outcomes = [study.asked(half) for half in question.halves]
         self._estimators = [[self._estimator(outcome) for outcome in half] for half in outcomes]
-        self._chances = [
+        self.chances = [
             all(half.asks != "mean" or _is_indicator(half, k) for half in question.halves)
             for k in range(len(outcomes[0]))
         ]
@@ -59,7 +63,7 @@ class Analysis:
         ]
         return [
             Finding(combine(self.study, arms, scale, chance), arms)
-            for chance, *arms in zip(self._chances, *by_half, strict=True)
+            for chance, *arms in zip(self.chances, *by_half, strict=True)
         ]
 
     def _estimator(self, outcome: Outcome) -> Estimator:

@@ -11,6 +11,11 @@ from causalkit.estimation.regression import Response
 from causalkit.estimation.selection import flexible
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.query.question import Question
+from causalkit.names import listing
+from causalkit.task import MOST_UNSEEN
+
+MOST_BRIDGED = 2 * MOST_UNSEEN
+"""The share of an arm, and so half as much of an effect, that the regression may fill in for unseen cells."""
 
 
 def estimator(study: Study, outcome: Outcome) -> Estimator:
@@ -56,14 +61,11 @@ def _mediator_overlap(study: Study, question: Question, people: Population) -> d
             overlap.require_variation(study, node, plan.treatments)
     given = study.having(study.levels(question))
     receiving = Population(study.counts, people.subgroup, given, {}, people.subgroup / (study.counts @ given))
-    strict = all(schema[node].discrete for node in plan.mediators)
+    counted = all(schema[node].discrete for node in plan.mediators)
     for node in study.levels(question):
-        shares = np.bincount(study.values[node], people.shares)
-        for level in np.flatnonzero(shares > overlap.MOST_UNSEEN).tolist():
-            thin |= {
-                f"{what} at such values of the mediators": share
-                for what, share in overlap.level_overlap(
-                    study, {node: level}, plan.mediators, receiving, strict
-                ).items()
-            }
+        for level, share in enumerate(np.bincount(study.values[node], people.shares)):
+            if share > MOST_UNSEEN:
+                limit = MOST_BRIDGED / share if counted else np.inf
+                found = overlap.level_overlap(study, {node: level}, plan.mediators, receiving, limit)
+                thin |= {f"{what} at such values of {listing(plan.mediators)}": found[what] for what in found}
     return thin

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -18,7 +19,10 @@ from causalkit.task import MOST_UNSEEN
 
 FEWEST_ROWS = 3
 RARE = 0.1
-"""A row is thinly covered if its chance of a level is below this share of the average: 0.05, for even odds."""
+"""A row is thinly covered if its chance of a level is below this share of an even split: 0.05, for two levels.
+
+For a level that is rare throughout, the chance must also be well below the level's average.
+"""
 MOST_THIN = 0.05
 EDGE_ROWS, CLIFF_ROWS = 10, 25
 """The rate of a level is read from its ten least likely rows. Beyond them, 25 rows expected and none seen is a cliff."""
@@ -55,9 +59,13 @@ def noted(arm: Arm, thin: Mapping[str, float]) -> Arm:
 
 
 def level_overlap(
-    study: Study, levels: Mapping[str, int], nodes: Nodes, population: Population, strict: bool = True
+    study: Study,
+    levels: Mapping[str, int],
+    nodes: Nodes,
+    population: Population,
+    most_unseen: float = MOST_UNSEEN,
 ) -> dict[str, float]:
-    """The thinly covered share for one level, given `nodes`. If `strict`, a part that never has it is refused."""
+    """The thinly covered share for one level, given `nodes`. Refuses if too many never have it."""
     if not levels:
         return {}
     counts, what = study.counts * population.subgroup, study.spell(levels)
@@ -72,13 +80,14 @@ def level_overlap(
     chances = study.chances(levels, nodes)
     shares = np.abs(population.shares) / np.abs(population.shares).sum()
     scale = any(study.rows.schema[node].numeric and study.rows.schema[node].size > 2 for node in levels)
-    if strict and (unseen := shares @ _never(chances, recorded, counts, scale)) > MOST_UNSEEN:
+    if (unseen := shares @ _never(chances, recorded, counts, scale)) > most_unseen:
         raise Unanswerable(
             "data",
             f"There is no overlap: going by {listing(nodes)}, {unseen:.0%} of the population is never seen with "
             f"{what} and an outcome. Collect such rows, or ask about a subgroup that has them.",
         )
-    return {what: float(shares @ (chances < RARE * found / counts.sum()))}
+    cells = math.prod(study.rows.schema[node].size for node in levels)
+    return {what: float(shares @ (chances < min(RARE / cells, 0.6 * found / counts.sum())))}
 
 
 def require_variation(study: Study, node: str, nodes: Nodes) -> None:

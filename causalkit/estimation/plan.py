@@ -58,12 +58,17 @@ def requested(task: Task) -> bool:
     if task.engine == "dowhy" or task.method in METHODS or _implied_method(task):
         return True
     model, question = task.model, task.single
-    if model.rows is None or model.rows.clusters is None or model.rows.intervened:
+    if model.rows is None or not model.rows.clustered or model.rows.intervened:
         return False
     if task.engine != "auto" or task.method or task.assume or model.kernels.chosen or _obstacle(task):
         return False
     found = identify_nodes(model.graph, question.outcomes, question.treatments, question.conditions)
     return found.identified and found.strategy != "general"
+
+
+def by_instrument(task: Task) -> bool:
+    """Whether the user asked for an instrument, which can answer what the graph alone does not."""
+    return (task.method or _implied_method(task)) == "iv"
 
 
 def choose_plan(task: Task, found: Identification) -> Plan:

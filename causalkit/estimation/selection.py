@@ -77,7 +77,7 @@ def _shortlist(fit: Fit, partners: list[Term], columns: list[Term], values: Valu
 
 
 def _best(fit: Fit, candidates: list[Term], values: Values, price: float) -> list[Term]:
-    """Forward selection by score tests: each term must improve twice the log likelihood by `price`."""
+    """Forward selection by score tests: each term must improve twice the log likelihood by `price`, or more if rough."""
     response, counts = fit.response, fit.response.counts
     weights = counts * response.slope(fit.fitted)
     novel = fit.basis.design(candidates, values)
@@ -91,12 +91,13 @@ def _best(fit: Fit, candidates: list[Term], values: Values, price: float) -> lis
     )
     unexplained, chosen = counts @ fit.residuals**2, []
     least = 1e-10 * unexplained
+    prices = price + np.array([fit.basis.roughness(term) for term in candidates])
     while unexplained > least and (eligible := eligible & (np.diag(information) > 1e-8 * sizes)).any():
         gains = np.divide(scores**2, np.diag(information), out=np.zeros_like(scores), where=eligible)
-        # Rounded, so that equivalent terms are told apart by their order and not by the data's units.
-        best = int(np.round(gains / max(gains.max(), least), 6).argmax())
         noise = np.ptp(response.bounds) if response.bounds else unexplained / (counts.sum() - len(fit.terms))
-        if gains[best] < price * noise:
+        # Rounded, so that equivalent terms are told apart by their order and not by the data's units.
+        profits = np.round(gains / noise - prices, 4)
+        if profits[best := int(profits.argmax())] < 0:
             break
         chosen.append(candidates[best])
         unexplained -= 0 if response.bounds else gains[best]

@@ -59,14 +59,14 @@ Estimator = Callable[[Question], Arm]
 
 
 class Study:
-    """Those of `source`'s rows that have every column of the plan. An outcome may be missing from them."""
+    """Those of `source`'s rows that have every column but the outcomes, which may be missing."""
 
     def __init__(self, source: Dataset, plan: Plan, question: Question, seed: int) -> None:
         self.source, self.plan, self.seed = source, plan, seed
         self.outcomes, self.modifiers = question.outcomes, question.conditions
-        needed = tuple(dict.fromkeys([*plan.predictors, *question.factual]))
+        needed = tuple(node for node in source.schema if node not in self.outcomes)
         self.kept = source.present(needed) & (source.weights > 0)
-        self.rows = source.select(needed + self.outcomes).take(self.kept)
+        self.rows = source.take(self.kept)
         self.values, self.counts = self.rows.columns, self.rows.weights
         self.observed = self.rows.present(self.outcomes)
         self._propensities: dict[tuple[Any, ...], np.ndarray] = {}
