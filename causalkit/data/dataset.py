@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -45,10 +47,44 @@ class Dataset:
         """The number of observations."""
         return float(len(self) if self.counts is None else self.counts.sum())
 
+    @property
+    def clustered(self) -> bool:
+        return self.clusters is not None
+
+    @property
+    def incomplete(self) -> float:
+        """The number of observations with an empty cell."""
+        return float(self.weights @ ~self.present(self.schema))
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash that tells whether two data sets have the same rows in the same order, and no more."""
+        digest = hashlib.sha256()
+        flags = [self.intervened[name] for name in sorted(self.intervened)]
+        for array in (*(self[name] for name in sorted(self.schema)), self.counts, self.clusters, *flags):
+            if array is None or array.dtype == object:
+                digest.update(ascii(array if array is None else list(map(str, array))).encode())
+            else:
+                # Adding 0 makes -0.0 into 0.0; `where` gives every NaN the same bits.
+                digest.update(np.where(array == array, array + 0, np.nan).astype("<f8").tobytes())
+        return digest.hexdigest()
+
+    def has_gaps(self, name: str) -> bool:
+        """Whether a column has an empty cell."""
+        if name not in self._gaps:
+            variable, column = self.schema[name], self[name]
+            found = column.min(initial=0) < 0 if variable.discrete else not variable.present(column).all()
+            self._gaps[name] = bool(found)
+        return self._gaps[name]
+
+    def span(self, name: str) -> tuple[float, float]:
+        """The least and the greatest value of a continuous column."""
+        return float(np.fmin.reduce(self[name])), float(np.fmax.reduce(self[name]))
+
     def present(self, names: Iterable[str]) -> np.ndarray:
         """Which rows have a value for every one of `names`."""
         present = np.ones(len(self), dtype=bool)
-        for name in names:
+        for name in filter(self.has_gaps, names):
             present &= self.schema[name].present(self[name])
         return present
 
@@ -71,7 +107,8 @@ class Dataset:
 
     def complete(self, names: Sequence[str]) -> Dataset:
         """These columns, in the rows that have all of them."""
-        return self.select(names).take(self.present(names))
+        chosen = self.select(names)
+        return chosen.take(chosen.present(names)) if any(map(self.has_gaps, names)) else chosen
 
     def natural(self, names: Iterable[str]) -> Dataset:
         """The rows in which no experiment set any of `names`."""
@@ -90,9 +127,9 @@ class Dataset:
 
     def tally(self, names: Sequence[str]) -> np.ndarray:
         """How often each combination of these discrete columns occurs, with one axis for each."""
-        rows, shape = self.complete(names), [self.schema[name].size for name in names]
         if not names:
             return np.array(self.total)
+        rows, shape = self.complete(names), [self.schema[name].size for name in names]
         cells = np.zeros(len(rows), dtype=np.min_scalar_type(-math.prod(shape) - 1))
         for name, size in zip(names, shape, strict=True):
             cells *= size
@@ -121,3 +158,7 @@ class Dataset:
     def to_frame(self) -> pd.DataFrame:
         """The rows in the user's own labels."""
         return pd.DataFrame({name: self.schema[name].column(self[name]) for name in self.columns}, copy=False)
+
+    @cached_property
+    def _gaps(self) -> dict[str, bool]:
+        return {}

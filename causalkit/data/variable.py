@@ -49,10 +49,16 @@ class Variable:
         """The states, as labels for a Series."""
         return pd.Index(self.states, name=self.name, tupleize_cols=False)
 
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {state: code for code, state in enumerate(self.states)}
+
     def code(self, literal: Any) -> int:
         """The position of the one state that equals `literal` or, failing that, prints as it."""
         literal = literal.item() if isinstance(literal, np.generic) else literal
-        found = [code for code, state in enumerate(self.states) if state == literal]
+        if isinstance(literal, str | Real) and literal in self._codes:
+            return self._codes[literal]
+        found = [code for code, state in enumerate(self.states) if (state == literal) is True]
         found = found or [code for code, state in enumerate(self.states) if str(state) == str(literal)]
         if len(found) != 1:
             raise QueryError(unknown(f"state of {self.name}", literal, self.states))

@@ -3,28 +3,43 @@
 from __future__ import annotations
 
 import gzip
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causalkit.engines.exports import from_description
 from causalkit.errors import BackendError, DataError
-from causalkit.names import choose
+from causalkit.names import listing
+from causalkit.storage import files
 from causalkit_adapters.pgmpy import networks
 
 if TYPE_CHECKING:
     from causalkit.model import Model
 
+MOST_CHARACTERS = 100_000_000
 
-def load(path: str | Path) -> Model:
+
+def suffix(path: Path) -> str | None:
+    """The ending that makes this a network file, if it has one."""
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    return ending if ending in networks.READERS else None
+
+
+def read(path: Path) -> Model:
     """The model in a network file."""
     from causalkit.model import Model
 
-    path = Path(path)
-    zipped = path.suffix.lower() == ".gz"
-    suffix = (path.with_suffix("") if zipped else path).suffix.lower()
-    choose("kind of network file", suffix, networks.READERS, DataError)
+    if (kind := suffix(path)) is None:
+        raise DataError(
+            f"{path.name} is not a file that model.save() wrote, and its name does not end as a network file's "
+            f"does: {listing(networks.READERS)}, or those with .gz. A pickle is never loaded."
+        )
     try:
-        with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig") as file:
-            return Model(*from_description(networks.read(file.read(), suffix)))
-    except (OSError, EOFError, UnicodeDecodeError, BackendError) as error:
-        raise DataError(f"Cannot read {path.name} as a {suffix[1:].upper()} network: {error}") from error
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MOST_CHARACTERS + 1)
+        files.check_size(len(text), MOST_CHARACTERS, f"The text of {path.name}")
+        return Model(*from_description(networks.read(text, kind)))
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path.name} is not UTF-8 text. Save it again with that encoding.") from error
+    except (OSError, EOFError, zlib.error, BackendError) as error:
+        raise DataError(f"Cannot read {path.name} as a {kind[1:].upper()} network: {error}") from error
