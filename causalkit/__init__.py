@@ -14,4 +14,5 @@ from causalkit.identification import *
 from causalkit.estimation import *
 from causalkit.counterfactual import *
 from causalkit.storage import *
+from causalkit.learning.changes import changes
 from causalkit import datasets

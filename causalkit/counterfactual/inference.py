@@ -16,8 +16,7 @@ from causalkit.counterfactual import arms, particles, twin, weighting
 from causalkit.counterfactual.basis import Basis
 from causalkit.counterfactual.twin import Twin
 from causalkit.counterfactual.worlds import settings
-from causalkit.engines import exact, factors, gaussian, sampling
-from causalkit.engines import kernels as route
+from causalkit.engines import exact, factors, gaussian, sampling, support
 from causalkit.engines.network import Network, Result
 from causalkit.errors import ImpossibleEvidence, QueryError
 from causalkit.names import listing
@@ -71,11 +70,11 @@ def answer(task: Task, basis: Basis) -> Answer:
         replicates=replicates,
         blocks=result.blocks,
         draw=result.draw and partial(_labelled, result.draw, question),
-        diagnostics={**result.diagnostics, **route._provenance(task, learned, result)},
+        diagnostics={**result.diagnostics, **support.provenance(learned, result)},
     )
     nodes = Network(question.schema, kernels)
     if np.any(impossible) or np.any(result.unseen):
-        found = route._refusing(found, nodes, result, impossible)
+        found = support.refusing(found, nodes, result, impossible)
     if refitted:
         found = found.noting(assumptions=[f"{listing(refitted)}: a regression fitted in each arm."])
     return _without_thin_rows(found, result)
@@ -103,7 +102,7 @@ def ruled_out(basis: Basis, question: Question) -> Any:
 
 def impossible_evidence(question: Question) -> ImpossibleEvidence:
     nodes = dict.fromkeys(map(node_of, [*question.factual, *question.given]))
-    return ImpossibleEvidence(route._IMPOSSIBLE.format(listing(nodes)))
+    return ImpossibleEvidence(support.IMPOSSIBLE.format(listing(nodes)))
 
 
 def _run(task: Task, net: Twin) -> tuple[str, Result, Engine]:

@@ -7,13 +7,15 @@ that was seen counts as its value, so the world in which X is set to what it was
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
+from causalkit.data import Schema
+from causalkit.engines.network import rows_of
 from causalkit.errors import QueryError
 from causalkit.graph import Graph
 from causalkit.kernels import Kernel
@@ -112,21 +114,20 @@ class Worlds:
         )
 
 
-def parallel(
-    graph: Graph, question: Question, natural: Mapping[str, Collection[str]] | None = None
-) -> Worlds:
+def parallel(graph: Graph, question: Question, natural: Mapping[str, Collection[str]] | None = None) -> Worlds:
     """The worlds of a question on a DAG. A node reads its `natural` parents as they were before being set."""
-    builder = _Builder(graph, question, natural or {})
-    for key, world, seen in builder.evidence():
+    builder, acted = _Builder(graph, question.schema, natural or {}), tuple(question.do.items())
+    for key, world, seen in _evidence(graph, question, acted):
         builder.observe(builder.place(key, world), seen)
-    return builder.finished([builder.place(key, builder.acted) for key in question.targets])
+    return builder.finished([builder.place(key, acted) for key in question.targets])
 
 
-def unmerged(graph: Graph, question: Question) -> tuple[Worlds, list[str]]:
+def unmerged(graph: Graph, questions: Sequence[Question]) -> tuple[Worlds, list[str]]:
     """The worlds as textbooks draw them, with no evidence put in, and the copies that it is about."""
-    builder = _Builder(graph, question, {})
-    seen = [builder.place(key, world) for key, world, _ in builder.evidence()]
-    targets = [builder.place(key, builder.acted) for key in question.targets]
+    builder, seen, targets = _Builder(graph, questions[0].schema, {}), [], []
+    for question, acted in [(question, tuple(question.do.items())) for question in questions]:
+        seen += [builder.place(key, world) for key, world, _ in _evidence(graph, question, acted)]
+        targets += [builder.place(key, acted) for key in question.targets]
     return builder.finished(targets, seen), seen
 
 
@@ -140,24 +141,24 @@ def settings(question: Question) -> list[tuple[str, Any]]:
     return found
 
 
+def _evidence(graph: Graph, question: Question, acted: Settings) -> list[tuple[Key, Settings, Any]]:
+    """Causes first and exact values first, so that each is in place before it could merge two copies."""
+    position = {node: place for place, node in enumerate(graph.order)}
+    found: list[tuple[Key, Settings, Any]] = [(node, REAL, seen) for node, seen in question.factual.items()]
+    found += [(key, acted, seen) for key, seen in question.given.items()]
+    return sorted(found, key=lambda part: (position[node_of(part[0])], not isinstance(part[2], Is | Each)))
+
+
 class _Builder:
-    def __init__(self, graph: Graph, question: Question, natural: Mapping[str, Collection[str]]) -> None:
-        self.graph, self.question, self.natural = graph, question, natural
-        self.acted: Settings = tuple(question.do.items())
+    """Names copies as they are needed. Worlds are told apart by identity, as an image cannot be hashed."""
+
+    def __init__(self, graph: Graph, schema: Schema, natural: Mapping[str, Collection[str]]) -> None:
+        self.graph, self.schema, self.natural = graph, schema, natural
         self.worlds, self.contradicted = Worlds(), np.zeros(1, dtype=bool)
         self.taken = set(graph.nodes)
         self.names: dict[Any, str] = {}
         self.placed: dict[tuple[str, int], str] = {}
         self.marks: dict[str, frozenset[str]] = {}
-
-    def evidence(self) -> list[tuple[Key, Settings, Any]]:
-        """Causes first and exact values first, so that each is in place before it could merge two copies."""
-        position = {node: place for place, node in enumerate(self.graph.order)}
-        found: list[tuple[Key, Settings, Any]] = [
-            (n, REAL, seen) for n, seen in self.question.factual.items()
-        ]
-        found += [(key, self.acted, seen) for key, seen in self.question.given.items()]
-        return sorted(found, key=lambda e: (position[node_of(e[0])], not isinstance(e[2], Is | Each)))
 
     def place(self, key: Key, world: Settings) -> str:
         """The name of a node in a world. Its ancestors go first, so that a long chain needs no deep recursion."""
@@ -173,16 +174,16 @@ class _Builder:
         if name in worlds.known:
             value = worlds.known[name]
             self.contradicted = self.contradicted | ~(
-                agree(value, _rows(seen)) if exact else seen.holds(value)
+                agree(value, rows_of(seen)) if exact else seen.holds(value)
             )
         elif not exact:
             worlds.vague.setdefault(name, []).append(seen)
         elif isinstance(shift := (copy := worlds.copies[name]).setting, Shift):
-            self.observe(copy.parents[copy.node], Each(_rows(seen) - shift.by))
-            self.worlds.stands_for[name] = self._constant(copy.node, _rows(seen))
+            self.observe(copy.parents[copy.node], Each(rows_of(seen) - shift.by))
+            self.worlds.stands_for[name] = self._constant(copy.node, rows_of(seen))
         else:
-            worlds.known[name] = _rows(seen)
-            self.worlds.stands_for[name] = self._constant(copy.node, _rows(seen))
+            worlds.known[name] = rows_of(seen)
+            self.worlds.stands_for[name] = self._constant(copy.node, rows_of(seen))
 
     def finished(self, targets: list[str], seen: Iterable[str] = ()) -> Worlds:
         worlds, kept = self.worlds, {*targets, *seen, *self.worlds.known, *self.worlds.vague}
@@ -199,7 +200,7 @@ class _Builder:
 
     def _set(self, node: str, world: Settings, setting: Any) -> str:
         if isinstance(setting, Is | Each):
-            return self._constant(node, _rows(setting))
+            return self._constant(node, rows_of(setting))
         if isinstance(setting, World):
             return self.place(setting, world)
         if isinstance(setting, Kernel):
@@ -236,7 +237,7 @@ class _Builder:
         single = len(values) == 1 and values.ndim == 1
         identity = (node, values[0] if single else id(values))
         if identity not in self.names:
-            spelt = spell_value(self.question.schema[node].decode(values)[0]) if single else "…"
+            spelt = spell_value(self.schema[node].decode(values)[0]) if single else "…"
             self.names[identity] = name = self._fresh(f"{quoted(node)}={spelt}")
             self.marks[name], self.worlds.constants[name] = frozenset([name]), node
             self.worlds.known[name] = values
@@ -254,7 +255,3 @@ def fresh(name: str, taken: Collection[str]) -> str:
     return name
 
 
-def _rows(condition: Is | Each) -> np.ndarray:
-    if isinstance(condition, Each):
-        return condition.values
-    return np.array([condition.value], dtype=object if isinstance(condition.value, str) else None)

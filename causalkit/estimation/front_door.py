@@ -10,8 +10,8 @@ from causalkit.estimation.population import Population, population
 from causalkit.estimation.regression import Response
 from causalkit.estimation.selection import flexible
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
-from causalkit.query.question import Question
 from causalkit.names import listing
+from causalkit.query.question import Question
 from causalkit.task import MOST_UNSEEN
 
 MOST_BRIDGED = 2 * MOST_UNSEEN

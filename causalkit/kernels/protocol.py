@@ -67,6 +67,9 @@ class Kernel(Shown, ABC):
     posterior: tuple[Any, ...] = ()
     """After a Bayesian fit, copies drawn from the posterior, in an order that all kernels share."""
 
+    flags: tuple[str, ...] = ()
+    """What users must know of the fit, such as that it was cut short. Answers repeat it."""
+
     differentiable: ClassVar[bool] = False
     """Whether `law` also works on torch tensors, as NUTS and SVI need."""
 
@@ -118,6 +121,12 @@ class Kernel(Shown, ABC):
         """Which rows have parents that the data never showed, or None if no row can."""
         return None
 
+    @cached_property
+    def covered(self) -> bool:
+        """Whether `unseen` can never find a row."""
+        probe = {p.name: np.zeros((1, *p.shape), int if p.discrete else float) for p in self.family.parents}
+        return not self.observations or self.unseen(probe) is None
+
     def record(self) -> dict[str, Any] | None:
         """What to save, as JSON values and arrays. None if the kernel holds code."""
         return {name: getattr(self, name) for name in self.saved} or None
@@ -140,7 +149,7 @@ class Kernel(Shown, ABC):
         return type(self).__name__
 
     def _card(self) -> Card:
-        return Card(self._title())
+        return Card(self._title(), self.flags)
 
     def _title(self) -> str:
         if not hasattr(self, "family"):

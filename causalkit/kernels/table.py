@@ -61,7 +61,7 @@ class Table(Kernel):
             states = list(probabilities.columns if states is None else states)
             if self.parents is None and None not in probabilities.index.names:
                 self.parents = as_names(probabilities.index.names)
-            self._labels, probabilities = probabilities.index, probabilities[states]
+            self._labels, probabilities = probabilities.index, probabilities.reindex(columns=states)
         self.states = None if states is None else tuple(pd.Index(states, tupleize_cols=False).tolist())
         if self.states is not None and len(set(self.states)) < len(self.states):
             raise ModelError(f"The states {listing(self.states)} hold a repeat. Name each once.")

@@ -11,6 +11,7 @@ from causalkit_adapters.pyro.program import native, program
 from causalkit_adapters.pyro.session import isolated, tensor
 
 WARMUP = 300
+MOST_DOUBLINGS = 7
 MOST_R_HAT = 1.1
 MOST_DIVERGENT = 0.02
 FEWEST_EFFECTIVE = 30
@@ -21,13 +22,13 @@ Posterior = tuple[dict[str, np.ndarray], np.ndarray, dict[str, Any]]
 
 
 def nuts(sites: Sequence[Site], known: Mapping[str, np.ndarray], size: int, seed: int) -> Posterior:
-    """Draws of every unknown site from its posterior, by two chains that must agree."""
+    """Draws of every unknown site from its posterior, by two chains that start apart and must agree."""
     with isolated(seed):
         from pyro import poutine
         from pyro.infer import config_enumerate, infer_discrete
 
         model = _conditioned(sites, known)
-        draws, checks = run_chains(model, size, chains=2, watch=lambda name: True)
+        draws, checks = run_chains(model, size, [_start_at(0.1), _start_at(0.9)], lambda name: True)
         filled = poutine.condition(model, {name: values[:, 0] for name, values in draws.items()})
         values = infer_discrete(config_enumerate(filled), first_available_dim=-2)(size)
         unknown = {name: value.detach().numpy() for name, value in values.items() if name not in known}
@@ -57,17 +58,17 @@ def svi(sites: Sequence[Site], known: Mapping[str, np.ndarray], size: int, seed:
 
 
 def run_chains(
-    model: Callable[..., Any], size: int, chains: int, watch: Callable[[str], bool], **options: Any
+    model: Callable[..., Any], size: int, starts: Sequence[Any], watch: Callable[[str], bool]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`size` draws in all by NUTS, and its checks on the sites that `watch` picks."""
+    """`size` draws in all by NUTS, a chain from each start, and its checks on the sites that `watch` picks."""
     import torch
     from pyro.infer import MCMC, NUTS
     from pyro.ops.stats import effective_sample_size, split_gelman_rubin
 
     runs, divergent = [], 0
-    for _ in range(chains):
-        kernel = NUTS(model, max_plate_nesting=1, **options)
-        mcmc = MCMC(kernel, num_samples=-(-size // chains), warmup_steps=WARMUP, disable_progbar=True)
+    for start in starts:
+        kernel = NUTS(model, max_plate_nesting=1, max_tree_depth=MOST_DOUBLINGS, init_strategy=start)
+        mcmc = MCMC(kernel, num_samples=-(-size // len(starts)), warmup_steps=WARMUP, disable_progbar=True)
         mcmc.run()
         runs.append(mcmc.get_samples())
         divergent += len(mcmc._diagnostics[0]["divergences"])
@@ -105,6 +106,17 @@ def continuous_part(model: Callable[..., Any]) -> Callable[..., Any]:
     from pyro import poutine
 
     return poutine.block(model, hide=_discrete_unknowns(model)) if _discrete_unknowns(model) else model
+
+
+def _start_at(quantile: float) -> Callable[..., Any]:
+    """A start at this quantile of every prior. Pyro also calls it with no site, to get the strategy."""
+
+    def start(site: Any = None) -> Any:
+        if site is None or site["fn"].has_enumerate_support:
+            return start if site is None else site["fn"].sample()
+        return site["fn"].sample((100,)).quantile(quantile, dim=0).detach()
+
+    return start
 
 
 def _discrete_unknowns(model: Callable[..., Any]) -> list[str]:

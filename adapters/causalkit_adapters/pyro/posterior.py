@@ -73,7 +73,7 @@ def fit(
 
         if method == "nuts":
             start = init_to_median(num_samples=50)
-            draws, checks = run_chains(model, size, 1, lambda name: _PARAMETER in name, init_strategy=start)
+            draws, checks = run_chains(model, size, [start], lambda name: _PARAMETER in name)
         else:
             draws, checks = _variational(model, size), {}
         return {
