@@ -1,28 +1,132 @@
-"""The route of a counterfactual: a number where the kernels settle it, and otherwise bounds."""
+"""The route of a counterfactual: a number where it is settled, and otherwise bounds."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
 from causalkit.answer import Answer, Refusal
 from causalkit.counterfactual import basis as bases
-from causalkit.counterfactual import inference, structure
-from causalkit.task import Task, by_halves
+from causalkit.counterfactual import bounds, inference, structure
+from causalkit.counterfactual.basis import Basis
+from causalkit.counterfactual.worlds import rows_of, settings
+from causalkit.data import MISSING
+from causalkit.display import worlds as pictures
+from causalkit.kernels.equation import Equation, agree
+from causalkit.names import listing
+from causalkit.query.question import Each, Is, Question
+from causalkit.query.terms import World
+from causalkit.task import Task, by_halves, by_pattern, row_by_row
+
+_ACROSS_WORLDS = "No node's value in one world tells of another node's noise in a different one."
 
 
 def answer(task: Task) -> Answer:
     """Answer a question or a comparison that speaks of more than one world."""
-    return by_halves(_single, task)
+    found = by_halves(_single, task)
+    if not any(half.counterfactual for half in task.question.halves):
+        return found
+    return replace(found, picture=partial(pictures.draw, task.model.graph, task.question))
+
+
+def enumerable(task: Task, nodes: Sequence[str]) -> bool:
+    """Whether these kernels are equations with finite noise, some on a continuous node: exact only here."""
+    kernels = [task.model.kernels.ready.get(node) for node in nodes]
+    continuous = [k for k in kernels if k is None or not k.family.node.discrete]
+    finite = all(isinstance(kernel, Equation) and kernel.finite is not None for kernel in continuous)
+    return bool(continuous) and finite and task.engine == "auto" and not task.method
 
 
 def _single(task: Task) -> Answer:
-    basis = bases.find(task)
+    from causalkit import router
+
+    question, basis = task.single, bases.find(task)
+    if basis is None and not question.counterfactual:
+        return _plain(router.answer(task))
+    if basis is None:
+        return _unsettled(task, _no_basis(task))
     kernels = basis.kernels
     grounds = {n: structure.ground(basis.model, kernels[n], task.assume) for n in basis.worlds.repeated}
-    if loose := [n for n, why in grounds.items() if not why and not structure.deterministic(kernels[n])]:
-        return Answer(
-            question=task.question,
-            engine="",
-            refusal=Refusal("graph", structure.remedy([kernels[n] for n in loose])),
+    loose = [node for node, why in grounds.items() if not why and not structure.deterministic(kernels[node])]
+    if not loose:
+        found = inference.answer(task, basis)
+    elif question.index is None:
+        found = bounds.from_kernels(task, basis, loose)
+    else:
+        return _unsettled(task, Refusal("graph", structure.remedy([kernels[node] for node in loose])))
+    assumptions = [structure.assumption(kernels[node], why) for node, why in grounds.items() if why]
+    return found.noting(assumptions=assumptions + _implicit(task, basis))
+
+
+def _plain(found: Answer) -> Answer:
+    """Another route's answer as half of a comparison, with as many replicates and blocks as ours have."""
+
+    def replicates() -> np.ndarray | None:
+        draws = found.replicates and found.replicates()
+        return None if draws is None else np.resize(draws, (inference.REPLICATES, *draws.shape[1:]))
+
+    return replace(found, replicates=replicates, blocks=None)
+
+
+def _unsettled(task: Task, refusal: Refusal) -> Answer:
+    """Bounds, or in a batch whatever each row allows: one that is set to what it was needs no assumption."""
+    question = task.single
+    if question.index is None:
+        return bounds.from_margins(task, refusal)
+    if bounds.widest(question) is not None:
+        return row_by_row(_single, task)
+    if (unchanged := _unchanged(question)).any():
+        do = {node: Each(_blanked(question, node, unchanged)) for node in question.do}
+        return replace(by_pattern(_single, task.asking(replace(question, do=do))), question=question)
+    return Answer(question=question, engine="", refusal=refusal)
+
+
+def _unchanged(question: Question) -> np.ndarray:
+    """The rows of a batch in which every node is set to the value that it had anyway."""
+    pairs = [(setting, question.factual.get(node)) for node, setting in question.do.items()]
+    plain = all(isinstance(part, Is | Each) for pair in pairs for part in pair)
+    if not pairs or not plain or any(question.schema[node].type in ("array", "text") for node in question.do):
+        return np.zeros(1, dtype=bool)
+    same = (agree(rows_of(setting), rows_of(seen)) for setting, seen in pairs)  # type: ignore[arg-type]
+    return np.all([np.broadcast_to(part, len(question.index)) for part in same], axis=0)  # type: ignore[arg-type]
+
+
+def _blanked(question: Question, node: str, rows: np.ndarray) -> np.ndarray:
+    return np.where(rows, MISSING if question.schema[node].discrete else np.nan, rows_of(question.do[node]))
+
+
+def _no_basis(task: Task) -> Refusal:
+    graph, question = task.model.graph, task.single
+    treatments = listing(dict.fromkeys(node for node, _ in settings(question)))
+    if latent := [node for node in bases.named(question) if node in graph.latent]:
+        return Refusal(
+            "graph",
+            f"{listing(latent)} was not measured, and the data alone do not fix its kernels. Measure it, give "
+            'its kernels in full, or accept the learned ones with assume="latent kernels".',
         )
-    return inference.answer(task, basis).noting(
-        assumptions=[structure.assumption(kernels[n], why) for n, why in grounds.items() if why]
+    if graph.kind in ("dag", "admg"):
+        obstacle, remedy = "Hidden causes tie together", "Measuring those causes would help"
+    else:
+        obstacle, remedy = f"This {graph.kind.upper()} leaves open how to join", "Choosing one DAG would help"
+    return Refusal(
+        "graph",
+        f"{obstacle} the worlds in which {treatments} differs, so the question is not shown to be identifiable. "
+        f"{remedy}. For a discrete outcome, rows from an experiment (fit(..., intervened=)) narrow the bounds, "
+        'and assume="monotonicity" may then close them.',
     )
+
+
+def _implicit(task: Task, basis: Basis) -> list[str]:
+    """What an answer rests on although the user did not ask for it."""
+    lines, kernels = [], basis.kernels
+    if any(isinstance(setting, World) for _, setting in settings(task.single)):
+        lines.append(_ACROSS_WORLDS)
+    defaults = [
+        n for n, k in kernels.items() if n not in basis.model.kernels.chosen and not k.family.discrete
+    ]
+    if defaults:
+        lines.append(f"The default kernels of {listing(defaults)} have the right form.")
+    return lines

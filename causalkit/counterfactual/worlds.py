@@ -114,7 +114,9 @@ class Worlds:
         )
 
 
-def parallel(graph: Graph, question: Question, natural: Mapping[str, Collection[str]] | None = None) -> Worlds:
+def parallel(
+    graph: Graph, question: Question, natural: Mapping[str, Collection[str]] | None = None
+) -> Worlds:
     """The worlds of a question on a DAG. A node reads its `natural` parents as they were before being set."""
     builder, acted = _Builder(graph, question.schema, natural or {}), tuple(question.do.items())
     for key, world, seen in _evidence(graph, question, acted):
@@ -253,5 +255,3 @@ def fresh(name: str, taken: Collection[str]) -> str:
     while name in taken:
         name += "′"
     return name
-
-

@@ -1,0 +1,118 @@
+"""The answer to one counterfactual that no structure settles: bounds, or the number if they close."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from causalkit.answer import Answer, Range, Refusal
+from causalkit.contraction import TooLarge
+from causalkit.counterfactual import coupling, inference, margins, programs, structure, twin
+from causalkit.counterfactual.basis import Basis
+from causalkit.counterfactual.worlds import settings
+from causalkit.engines.network import Network
+from causalkit.kernels import Kernel
+from causalkit.names import listing
+from causalkit.query import readout
+from causalkit.query.question import Question
+from causalkit.task import Task
+
+_SAMPLE = "The bounds are those of this sample, and have sampling error of their own."
+
+
+def from_kernels(task: Task, basis: Basis, loose: Sequence[str]) -> Answer:
+    """The kernels are known, but not how the `loose` nodes respond in one and the same unit."""
+    question, kernels = task.single, basis.kernels
+    refusal = Refusal("graph", structure.remedy([kernels[node] for node in loose]))
+    groups = [tuple(basis.worlds.siblings[node]) for node in loose]
+    if np.any(inference.ruled_out(basis, question)):
+        raise inference.impossible_evidence(question)
+    if question.asks == "mode" or not all(question.schema[node].discrete for node in loose):
+        return Answer(question=question, engine="", refusal=refusal, limits=widest(question))
+
+    def limits(using: Mapping[str, Kernel]) -> Range | None:
+        net = twin.compiled(basis.worlds, using, question, loose)
+        try:
+            return coupling.limits(net, groups) if coupling.applies(net, groups) else None
+        except TooLarge:
+            return None
+        except programs.Infeasible:
+            raise inference.impossible_evidence(question) from None
+
+    if (found := limits(kernels)) is None:
+        return from_margins(task, refusal)
+    learned = any(kernel.observations for kernel in kernels.values())
+    if programs.closed(found):
+        # Fitted tables may close the bounds by a chance zero, which a draw from their posterior has not.
+        drawn = Network(question.schema, kernels).draws(1, task.seed)
+        if not learned or (drawn and programs.closed(limits(drawn[0].kernels) or (np.zeros(1), np.ones(1)))):
+            return inference.answer(task, basis)
+    bounded = Answer(question=question, engine="bounds", refusal=refusal, limits=found)
+    return bounded.noting(assumptions=[_SAMPLE] * learned)
+
+
+def from_margins(task: Task, refusal: Refusal) -> Answer:
+    """Nothing is used but the distribution in each world on its own."""
+    question = task.single
+    refused = Answer(question=question, engine="", refusal=refusal, limits=widest(question))
+    if question.asks == "mode" or (posed := margins.program(task)) is None:
+        return refused
+    program, known = posed
+    try:
+        limits, strain = program.limits(known)
+    except programs.Infeasible:
+        raise inference.impossible_evidence(question) from None
+    found = replace(refused, engine="Tian-Pearl bounds", limits=limits)
+    found = found.noting(assumptions=_assumptions(task, program, known))
+    if strain > _sampling_error(task, known):
+        reason = (
+            f"No population shows both what was observed and what the interventions gave: they are {strain:.2g} "
+            "apart in probability. The experiment was run on other units, or an assumption is wrong."
+        )
+        return replace(refused, refusal=Refusal("data", reason))
+    if strain > programs.NO_WIDTH:
+        found = found.noting(
+            flags=[f"The margins disagree by {strain:.2g}, as chance allows, and were reconciled."]
+        )
+    if not (programs.closed(limits) and program.identified(known)):
+        return found.noting(assumptions=[_SAMPLE] * (task.model.rows is not None))
+
+    @cache
+    def replicates() -> np.ndarray | None:
+        draws = program.replicates(known)
+        return None if draws is None else np.resize(draws, (inference.REPLICATES, *draws.shape[1:]))
+
+    return replace(found, estimate=limits[0], refusal=None, limits=None, replicates=replicates)
+
+
+def widest(question: Question) -> Range | None:
+    """The bounds that hold whatever the model is, if there are any."""
+    if question.asks == "probability":
+        return np.zeros(()), np.ones(())
+    discrete = all(question.variable(key).discrete for key in question.targets)
+    return readout.extremes(question) if discrete and question.asks != "mode" else None
+
+
+def _assumptions(task: Task, program: margins.Program, known: Sequence[margins.Margin]) -> list[str]:
+    treatments = listing(dict.fromkeys(node for node, _ in settings(task.single)))
+    lines = []
+    if len(program.theories) > 1:
+        lines.append(
+            f"Monotonicity: {treatments} moves the outcome the same way in every unit that it moves."
+        )
+    if any(margin.experiment for margin in known):
+        lines.append(
+            f"The experiment set {treatments} at random, in units like those that were only observed."
+        )
+    return lines
+
+
+def _sampling_error(task: Task, known: Sequence[margins.Margin]) -> float:
+    """Four standard errors, at their largest, of the difference between two of the margins."""
+    if task.model.rows is None:
+        return 0.05
+    sizes = [task.rows.total, *(margin.experiment for margin in known)]
+    return 4 * float(np.sqrt(sum(0.25 / size for size in sizes if size))) + programs.NO_WIDTH
