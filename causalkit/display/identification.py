@@ -22,7 +22,7 @@ _HOW = {
 
 
 def card(found: Identification) -> Card:
-    question = spell(found.targets, found.do, found.given)
+    question = found.label or spell(found.targets, found.do, found.given)
     facts: dict[str, Any] = {"formula": found.formula, "reason": found.reason}
     facts |= {f"step {number}": step for number, step in enumerate(found.derivation[:MOST_STEPS], start=1)}
     if len(found.derivation) > MOST_STEPS:

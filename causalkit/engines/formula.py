@@ -17,14 +17,15 @@ from causalkit.identification import Identification, bounds, evidence, identify_
 from causalkit.identification import partial as unidentified
 from causalkit.identification.counts import Counts
 from causalkit.identification.plugin import ANY_ROWS, PlugIn, allowed
+from causalkit.identification.treated import among_takers, as_seen, not_shown
 from causalkit.names import listing
 from causalkit.task import MOST_UNSEEN, Task, by_halves
 
 MOST_CELLS = 2**22
 """The largest table of counts that is made."""
 
-ROWS_A_CELL = 20
-"""Further columns help to fill in empty cells for as long as the joint table stays this full."""
+MOST_JOINT_CELLS, ROWS_A_CELL = 2**12, 20
+"""Further columns are counted while their joint table stays this small and, if it has gaps, this full."""
 
 _LATEST: WeakKeyDictionary[Dataset, tuple[tuple[str, ...], Counts]] = WeakKeyDictionary()
 """The halves of a contrast and the rows of a batch read the same columns, which are counted once."""
@@ -41,6 +42,8 @@ def _single(task: Task, found: Identification) -> Answer:
     if ranged := [node for node in found.given if allowed(question, node).sum() > 1]:
         # Evidence that allows several states weighs them, so their own distribution is needed too.
         found = identify_nodes(task.model.graph, [*found.targets, *ranged], found.do, found.given)
+    if question.factual:
+        found = among_takers(found) if len(found.do) == 1 else not_shown(found)
     if found.formula is None:
         return unidentified.answer(task, found)
     blank = Answer(question=question, engine="formula", formula=lambda: found.formula, picture=found.picture)
@@ -66,14 +69,25 @@ def _single(task: Task, found: Identification) -> Answer:
 def _plug_in(task: Task, found: Identification) -> PlugIn | Refusal:
     """The formula on the model's counts, or why it cannot be counted."""
     assert found.formula is not None
-    nodes = found.formula.nodes or task.single.outcomes
+    question, copies = task.single, {as_seen(found.graph, node): node for node in task.single.factual}
+    nodes = dict.fromkeys(
+        copies.get(node, node) for node in (*copies, *found.formula.nodes, *question.outcomes)
+    )
     if others := [node for node in nodes if not task.rows.schema[node].discrete]:
         return Refusal(
             "method",
             f"The question is identified, but its formula is worked out from counts, and {listing(others)} "
             "is not discrete. Cut it into bins, or give the evidence a single value.",
         )
-    work = PlugIn(task.single, found.formula, found.targets, _counts(task, nodes))
+    counts = _counts(task, list(nodes))
+    for name, node in copies.items():
+        counts = counts.with_copy(node, name)
+        schema, given = (
+            {**question.schema, name: question.schema[node]},
+            {**question.given, name: question.factual[node]},
+        )
+        question = replace(question, schema=schema, given=given)
+    work = PlugIn(question, found.formula, found.targets, counts)
     if work.width > MOST_CELLS:
         return Refusal(
             "data",
@@ -84,46 +98,48 @@ def _plug_in(task: Task, found: Identification) -> PlugIn | Refusal:
 
 
 def _counts(task: Task, nodes: Sequence[str]) -> Counts:
-    rows = task.rows
-    columns = task.model.graph.ordered(nodes)
-    if not rows.present(nodes).all():
-        columns = task.model.graph.ordered([*nodes, *_auxiliaries(task, nodes)])
+    rows, columns = task.rows, task.model.graph.ordered([*nodes, *_companions(task, nodes)])
     if rows not in _LATEST or _LATEST[rows][0] != columns:
         _LATEST[rows] = columns, Counts.of(rows.select(columns))
     return _LATEST[rows][1]
 
 
-def _auxiliaries(task: Task, nodes: Sequence[str]) -> list[str]:
-    """Other discrete columns, on which it may depend whether a cell is empty; the nearest in the graph first."""
-    graph, schema = task.model.graph, task.rows.schema
+def _companions(task: Task, nodes: Sequence[str]) -> list[str]:
+    """Other discrete columns to count along with `nodes`, the nearest in the graph first.
+
+    They may explain why a cell is empty, and they let different questions share their redrawn rows.
+    """
+    graph, rows = task.model.graph, task.rows
+    others = [node for node in graph.observed if node not in nodes and rows.schema[node].discrete]
+    if rows.present(nodes).all():
+        others, room = [node for node in others if rows.present([node]).all()], MOST_JOINT_CELLS
+    else:
+        room = min(MOST_JOINT_CELLS, int(rows.total / ROWS_A_CELL))
     skeleton = nx.Graph((a, b) for a, _, b in graph.edges)
-    skeleton.add_nodes_from(graph.nodes)
+    skeleton.add_nodes_from(nodes)
     distance = nx.multi_source_dijkstra_path_length(skeleton, nodes)
-    others = [node for node in graph.observed if node not in nodes and schema[node].discrete]
-    chosen, cells = [], math.prod(schema[node].size for node in nodes)
+    chosen, cells = [], math.prod(rows.schema[node].size for node in nodes)
     for node in sorted(others, key=lambda node: distance.get(node, math.inf)):
-        if cells * schema[node].size <= min(task.rows.total / ROWS_A_CELL, 2**12):
+        if cells * rows.schema[node].size <= room:
             chosen.append(node)
-            cells *= schema[node].size
+            cells *= rows.schema[node].size
     return chosen
 
 
 def _check_evidence(task: Task) -> None:
     """Raise if the evidence has probability zero after the intervention."""
     question, rows = task.single, task.rows
-    if not question.given or rows.weights @ evidence.surely(rows, {**question.given, **question.do}):
-        if all(allowed(question, node).any() for node in question.conditions):
-            return
+    if not all(allowed(question, node).any() for node in question.conditions):
         raise evidence.impossible(question.conditions)
     evidence.check(task)
     before, after = evidence.timed(task)
-    if after:
-        chance = replace(question, asks="distribution", targets=tuple(after), event={}, given=question.given)
-        found = identify_nodes(task.model.graph, after, question.treatments, before)
-        if found.identified and all(allowed(question, node).sum() == 1 for node in found.given):
-            work = _plug_in(task.asking(chance), found)
-            if isinstance(work, PlugIn) and not work.mass:
-                raise evidence.impossible(question.conditions)
+    if not after or rows.weights @ evidence.surely(rows, {**before, **after, **question.do}):
+        return
+    found = identify_nodes(task.model.graph, after, question.treatments, before)
+    if found.identified and all(allowed(question, node).sum() == 1 for node in found.given):
+        work = _plug_in(task.asking(replace(question, asks="distribution", targets=tuple(after))), found)
+        if isinstance(work, PlugIn) and not work.mass:
+            raise evidence.impossible(question.conditions)
 
 
 def _with_provenance(blank: Answer, task: Task, work: PlugIn) -> Answer:

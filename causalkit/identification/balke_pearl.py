@@ -33,18 +33,19 @@ def limits(
 ) -> Range | None:
     """The bounds on a question or a comparison that has natural bounds, or None if they are out of reach."""
     question, halves = task.single, task.question.halves
+    plain = not (question.factual or question.soft) and question.do.keys().isdisjoint(question.outcomes)
+    if not plain or not question.given.keys() <= set(given):
+        return None
     if isinstance(task.question, Comparison) and not _one_program(task.question):
 
         def half(part: Task) -> Answer:
-            return Answer(
-                question=part.question, engine="", limits=limits(part, treatments, instruments, given)
-            )
+            found = limits(part, treatments, instruments, given)
+            return Answer(question=part.question, engine="", limits=found)
 
         return by_halves(half, task).limits
-    rows = task.rows.take(
-        evidence.surely(task.rows, evidence.timed(task)[0]) & task.rows.present([*instruments, *given])
-    )
-    if not rows.total or not question.given.keys() <= set(given):
+    rows = task.rows.take(task.rows.present([*instruments, *given]))
+    rows = rows.take(evidence.surely(rows, evidence.timed(task)[0]))
+    if not rows.total:
         return None
     arms, count = _arms(rows, halves, treatments)
     outcomes, scores = _outcomes(rows, question)
@@ -122,7 +123,7 @@ def _one_program(comparison: Comparison) -> bool:
 
 
 def _arms(rows: Dataset, halves: Sequence[Question], treatments: Sequence[str]) -> tuple[np.ndarray, int]:
-    """Each row's arm, with those asked about first, and the number of arms. An unknown arm comes after them."""
+    """Each row's arm, and the number of arms. Those asked about come first, and an unknown one last."""
     asked = [tuple(int(half.do[node].value) for node in treatments) for half in halves]
     _, first, which = np.unique(_groups(rows, treatments), return_index=True, return_inverse=True)
     taken = [tuple(int(rows[node][row]) for node in treatments) for row in first]
@@ -134,12 +135,12 @@ def _arms(rows: Dataset, halves: Sequence[Question], treatments: Sequence[str]) 
 def _outcomes(rows: Dataset, question: Question) -> tuple[np.ndarray, np.ndarray]:
     """Each row's outcome as a code, or -1 if it is empty; and what each code adds to the answer."""
     present, codes = rows.present(question.outcomes), np.full(len(rows), -1)
-    known = rows.take(present)
+    known = {key: rows[str(key)][present] for key in question.targets}
     if not all(question.variable(key).discrete for key in question.targets):
-        codes[present] = readout.scores(question, known.columns)
+        codes[present] = readout.scores(question, known)
         return codes, np.array([0.0, 1.0])
     sizes = [question.variable(key).size for key in question.targets]
-    codes[present] = np.ravel_multi_index([known[node] for node in question.outcomes], sizes)
+    codes[present] = np.ravel_multi_index(list(known.values()), sizes)
     return codes, readout.from_table(question, np.eye(math.prod(sizes)).reshape(-1, *sizes))
 
 
@@ -151,7 +152,7 @@ def _tally(
     outcomes: np.ndarray,
     shape: tuple[int, int],
 ) -> np.ndarray:
-    """The counts for `sharp`. The levels are all the rows, each instrument's values, and their combinations."""
+    """The counts for `sharp`. Its levels are all the rows, each instrument, and all instruments at once."""
     strata, layers = _groups(rows, given), []
     for nodes in dict.fromkeys([(), *((node,) for node in instruments), tuple(instruments)]):
         levels = _groups(rows, nodes)

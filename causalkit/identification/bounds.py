@@ -1,41 +1,53 @@
 """The natural bounds: they hold on any graph, and whatever lies in the empty cells of the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from causalkit.answer import Range
+from causalkit.data import Dataset
 from causalkit.identification import evidence
+from causalkit.kernels import Kernel
 from causalkit.query import readout
 from causalkit.query.question import Is, Question
 from causalkit.task import Task
 
 
-def _boundable(question: Question) -> bool:
-    """Whether discrete treatments are set to values, and each row can add only so much to the answer."""
-    limited = question.asks == "probability" or all(
-        question.variable(key).discrete for key in question.targets
-    )
-    plain = all(
-        isinstance(value, Is) and question.schema[node].discrete for node, value in question.do.items()
-    )
-    return limited and plain and question.asks != "mode" and question.do.keys().isdisjoint(question.outcomes)
-
-
 def natural(task: Task, treatments: Sequence[str]) -> Range | None:
-    """Rows that had the treatment show their outcome under it; the others might show anything (Manski 1990)."""
+    """Rows that had the treatment show their outcome under it; the others could show any (Manski 1990)."""
     question, rows = task.single, task.rows
     if not _boundable(question):
         return None
+    named = {*treatments, *question.outcomes, *question.conditions}
+    treated = _compliance(rows, {n: s for n, s in question.do.items() if n in named or question.soft})
     before, after = evidence.timed(task)
-    after = {node: seen for node, seen in after.items() if node not in question.do}
-    treated = evidence.surely(rows, {node: question.do[node] for node in treatments})
-    counted = evidence.possibly(rows, before) & (evidence.possibly(rows, after) | ~treated)
-    known = treated & evidence.surely(rows, {**before, **after}) & rows.present(question.outcomes)
-    if not (total := rows.weights @ counted):
+    counted = rows.weights * evidence.possibly(rows, before) * (1 - treated * ~evidence.possibly(rows, after))
+    if not (total := counted.sum()):
         return None
-    shown = rows.take(known)
-    settled = readout.from_samples(question, shown.columns, shown.weights / total)
-    free = 1 - shown.total / total
+    known = evidence.surely(rows, before) & evidence.surely(rows, after) & rows.present(question.outcomes)
+    shares = (rows.weights * treated)[known] / total
+    settled = readout.from_samples(question, {key: rows[str(key)][known] for key in question.targets}, shares)
     least, most = (0, 1) if question.asks == "probability" else readout.extremes(question)
+    free = max(0, 1 - shares.sum())
     return np.asarray(settled + free * least), np.asarray(settled + free * most)
+
+
+def _boundable(question: Question) -> bool:
+    """Whether rows can match the treatments and the evidence, and each adds only so much to the answer."""
+    exact = [key for key, seen in question.given.items() if isinstance(seen, Is)]
+    ranged = [] if question.asks == "probability" else question.targets
+    discrete = all(question.variable(key).discrete for key in (*question.do, *exact, *ranged))
+    return discrete and question.asks != "mode"
+
+
+def _compliance(rows: Dataset, do: Mapping[str, Any]) -> np.ndarray:
+    """For each row, the chance that the intervention would have given it the treatments that it had."""
+    chance = evidence.surely(rows, {node: value for node, value in do.items() if isinstance(value, Is)}) * 1.0
+    for node, policy in do.items():
+        if isinstance(policy, Kernel):
+            present = rows.present(policy.family.names)
+            seen = rows.take(present)
+            chance[present] *= np.exp(policy.law(seen.columns).log_prob(seen[node]))
+            chance *= present
+    return chance

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -39,8 +39,20 @@ class Counts:
         ways = np.where(gaps, [float(rows.schema[node].size) for node in rows.columns], 1).prod(axis=1)
         order = np.argsort(ways, kind="stable")
         affordable = (ways[order] - 1).cumsum() <= MOST_COMPLETIONS
-        rows = rows.take(order[affordable & ~gaps.all(axis=1)[order]])
+        rows = rows.take(order[affordable & ~gaps[order].all(axis=1)])
         return cls(rows, *_completions(rows))
+
+    def with_copy(self, node: str, name: str) -> Counts:
+        """The same counts, in which `name` is a second name for `node`."""
+
+        def copied(rows: Dataset) -> Dataset:
+            return replace(
+                rows,
+                schema={**rows.schema, name: rows.schema[node]},
+                columns={**rows.columns, name: rows[node]},
+            )
+
+        return Counts(copied(self.rows), copied(self.cells), self.fits)
 
     @cached_property
     def expected(self) -> np.ndarray:

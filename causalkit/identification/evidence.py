@@ -1,6 +1,6 @@
 """Which rows bear on a question's evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ Conditions = Mapping[str, Any]
 
 
 def timed(task: Task) -> tuple[Conditions, Conditions]:
-    """The evidence that the intervention cannot change, and the rest."""
+    """The evidence that the intervention cannot change or that is about the real world, and the rest."""
     question = task.single
     affected = equivalence.possible_descendants(task.model.graph, question.treatments) if question.do else ()
     before = {str(node): seen for node, seen in question.given.items() if node not in affected}
-    return before, {str(node): seen for node, seen in question.given.items() if node in affected}
+    return {**question.factual, **before}, {
+        str(node): seen for node, seen in question.given.items() if node in affected
+    }
 
 
 def possibly(rows: Dataset, conditions: Conditions) -> np.ndarray:
@@ -36,9 +38,9 @@ def surely(rows: Dataset, conditions: Conditions) -> np.ndarray:
     return possibly(rows, conditions) & rows.present(conditions)
 
 
-def impossible(conditions: Conditions) -> ImpossibleEvidence:
+def impossible(nodes: Iterable[str]) -> ImpossibleEvidence:
     return ImpossibleEvidence(
-        f"The evidence on {listing(conditions)} is impossible: the data give it probability zero, so nothing "
+        f"The evidence on {listing(nodes)} is impossible: the data give it probability zero, so nothing "
         "follows from it. Ask with fewer conditions."
     )
 

@@ -66,7 +66,7 @@ class Formula:
     @cached_property
     def _key(self) -> frozenset[Hashable]:
         # A frozenset remembers its hash, so that comparing deep formulas with shared parts stays cheap.
-        return frozenset([(type(self), self._content())])
+        return frozenset([(type(self).__name__, self._content())])
 
     def _content(self) -> Hashable:
         return self.parts

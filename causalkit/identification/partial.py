@@ -32,9 +32,7 @@ def answer(task: Task, identification: Identification) -> Answer:
     refused = Answer(
         question=task.question, engine="", refusal=Refusal("graph", reason), picture=found.picture
     )
-    if found.open_edges and (possible := _possible_effects(task, found, refused)):
-        return possible
-    if task.model.rows is None or not task.single.do or not set(found.targets).isdisjoint(found.graph.latent):
+    if found.open_edges and (refused := _with_possible_effects(refused, task, found)).limits:
         return refused
     limits = by_halves(lambda half: _natural(half, found), task).limits
     if limits is None:
@@ -51,20 +49,24 @@ def _natural(task: Task, found: Identification) -> Answer:
     return Answer(question=task.question, engine="", limits=bounds.natural(task, found.treatments))
 
 
-def _possible_effects(task: Task, found: Identification, refused: Answer) -> Answer | None:
+def _with_possible_effects(refused: Answer, task: Task, found: Identification) -> Answer:
     """IDA: the answer under each orientation that matters (Maathuis, Kalisch and Bühlmann 2009)."""
     from causalkit import router
 
     parts = patterns.orientations(found.graph, found.do, found.targets + found.given)
     few = list(islice(parts, MOST_ORIENTATIONS + 1))
-    if not 0 < len(few) <= MOST_ORIENTATIONS or task.single.asks == "mode":
-        return None
+    if len(few) > MOST_ORIENTATIONS:
+        return refused.noting(
+            flags=[f"There are over {MOST_ORIENTATIONS} possible effects, too many to list."]
+        )
     answers = {
         "; ".join(f"{a} -> {b}" for a, b in arrows): router.answer(
             replace(task, model=task.model.evolved(graph=part))
         )
         for arrows, part in progress(few, "Possible effects")
     }
+    if not answers or task.single.asks == "mode":
+        return refused
     values = [readout.labelled(task.single, part.filled(part.estimate), None) for part in answers.values()]
     table = pd.DataFrame([pd.Series({"value": v}) if isinstance(v, float) else v for v in values])
     ranges = [part.limits if part.estimate is None else (part.estimate,) * 2 for part in answers.values()]
@@ -85,7 +87,7 @@ def _possible_effects(task: Task, found: Identification, refused: Answer) -> Ans
 
 
 def _sharpened(refused: Answer, task: Task, found: Identification) -> Answer:
-    """The answer with its bounds narrowed by each group of discrete instruments that share their conditions."""
+    """The answer with its bounds narrowed by each group of discrete instruments with the same conditions."""
     groups = defaultdict(list)
     for node, given in found.instruments:
         if all(task.rows.schema[name].discrete for name in (node, *given)):
@@ -97,11 +99,15 @@ def _sharpened(refused: Answer, task: Task, found: Identification) -> Answer:
         except balke_pearl.Contradicted:
             refused = refused.noting(
                 flags=[
-                    f"The counts break the instrumental inequalities for {listing(used)}, so the bounds make no use "
-                    "of it. Either the graph is wrong, or the rows are too few."
+                    f"The counts break the instrumental inequalities for {listing(used)}, so the bounds "
+                    "make no use of it. Either the graph is wrong, or the rows are too few."
                 ]
             )
             continue
+        if not task.rows.present([*used, *given]).all():
+            refused = refused.noting(
+                assumptions=[f"Cells of {listing([*used, *given])} are empty by pure chance."]
+            )
         if narrower is not None and refused.limits is not None:
             (low, high), (least, most) = refused.limits, narrower
             limits = np.maximum(low, least), np.minimum(high, most)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ ANY_ROWS = 1e-300
 def allowed(question: Question, node: str) -> np.ndarray:
     """One for each state of a node that both the question's `do` and its evidence allow."""
     states = np.arange(question.schema[node].size)
-    named = [part[node] for part in (question.do, question.given) if node in part]
+    named: list[Any] = [part[node] for part in (question.do, question.given) if node in part]
     return np.prod([np.ones(len(states)), *(seen.holds(states) for seen in named)], axis=0)
 
 

@@ -1,12 +1,15 @@
 """Identification of a query, for which only the nodes matter and not their values."""
 
 import re
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from causalkit.errors import QueryError
 from causalkit.graph import Graph, equivalence
 from causalkit.identification.result import Identification
 from causalkit.identification.strategies import identify_nodes
+from causalkit.identification.treated import among_takers, not_shown
 from causalkit.query import Between, Contrast, Effect, Event, Not, Policy, Query, World
 from causalkit.query.parser import as_query
 from causalkit.query.terms import SETS, node_of
@@ -29,30 +32,30 @@ def identify(graph: Graph | str, query: str | Query | Effect | Contrast) -> Iden
     graph = graph if isinstance(graph, Graph) else Graph(graph)
     asked = as_query(_with_values(query) if isinstance(query, str) else query)
     if isinstance(asked, Effect):
-        asked = _one_arm(asked)
+        return replace(_identify_one(graph, _one_arm(asked)), label=str(asked))
     halves = [asked.first, asked.second] if isinstance(asked, Contrast) else [asked]
     verdicts = [_identify_one(graph, half) for half in halves]
     return next((verdict for verdict in verdicts if not verdict.identified), verdicts[0])
 
 
 def _identify_one(graph: Graph, query: Query) -> Identification:
-    worlds = {key.do if isinstance(key, World) else () for key in query.targets}
-    do = {**dict(query.do.items()), **dict(min(worlds, key=len))}
-    evidence = {**dict(query.factual.items()), **dict(query.given.items())}
-    crosses_worlds = (
-        len(worlds) > 1
-        or any(isinstance(item, World) for item in (*evidence, *do.values()))
-        or not set(equivalence.possible_descendants(graph, do)).isdisjoint(query.factual.keys())
-    )
-    if crosses_worlds:
-        raise QueryError(
-            f"{query} is a counterfactual, and identify() takes questions of seeing and doing. "
-            "Ask Model(graph).fit(data).query(...), which gives a number or bounds."
-        )
+    worlds = [key.do if isinstance(key, World) else () for key in query.targets]
+    do = dict(chain(query.do.items(), *worlds))
+    affected = set(equivalence.possible_descendants(graph, do))
+    changed = affected.intersection(query.factual.keys())
+    evidence = {key: seen for key, seen in {**query.factual, **query.given}.items() if key not in changed}
     # Evidence that allows several values weighs them, so its own distribution is needed too.
-    ranged = [node for node, seen in evidence.items() if do and _is_range(seen)]
+    ranged = [key for key, seen in evidence.items() if do and _is_range(seen)]
     inputs = [node for setting in do.values() if isinstance(setting, Policy) for node in setting.inputs]
-    return identify_nodes(graph, [*map(node_of, query.targets), *ranged], do, [*evidence, *inputs])
+    found = identify_nodes(
+        graph, map(node_of, [*query.targets, *ranged]), do, map(node_of, [*evidence, *inputs])
+    )
+
+    one_world = len(set(worlds)) == 1 and not any(isinstance(v, World) for v in (*evidence, *do.values()))
+    if one_world and not changed:
+        return found
+    takers = one_world and len(do) == 1 and changed == do.keys() and affected.isdisjoint(evidence)
+    return replace(among_takers(found) if takers else not_shown(found), label=str(query))
 
 
 def _one_arm(effect: Effect) -> Query:

@@ -27,7 +27,7 @@ def measurements(graph: Graph, targets: Nodes, do: Nodes, given: Nodes, hedge: H
 
     # A treatment's own hidden causes are the likeliest culprits.
     culprits = [*_hidden_causes(explicit, set(do) & set(hedge.nodes)), *_hidden_causes(explicit, hedge.nodes)]
-    alone = [(node,) for node in list(dict.fromkeys(culprits))[:MOST_TRIED] if settles([node])]
+    alone: list[Nodes] = [(node,) for node in list(dict.fromkeys(culprits))[:MOST_TRIED] if settles([node])]
     if alone:
         return alone
     needed = _hidden_causes(explicit, do)

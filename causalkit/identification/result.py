@@ -42,6 +42,8 @@ class Identification(Shown):
     hedge: Hedge | None = None
     open_edges: Arrows = ()
     """The undirected edges on which the answer depends."""
+    label: str = ""
+    """The question in words, where its nodes alone do not spell it."""
 
     @property
     def identified(self) -> bool:

@@ -29,6 +29,13 @@ def test_the_bow_gets_natural_bounds_and_no_number():
         _ = answer.value
 
 
+def test_a_policy_has_natural_bounds_too():
+    model = fitted(BOW + "; W", "WXY", [(0, 0, 0, 40), (0, 1, 1, 10), (1, 0, 1, 20), (1, 1, 1, 30)])
+    coin, copy = {0: 0.5, 1: 0.5}, ck.Policy(lambda inputs: inputs["W"], "W")
+    assert model.query(ck.Query({"Y": 1}, do={"X": coin})).bounds == pytest.approx((0.3, 0.8))
+    assert model.query(ck.Query({"Y": 1}, do={"X": copy})).bounds == pytest.approx((0.3, 0.6))
+
+
 def test_an_empty_cell_might_hold_anything():
     model = fitted(BOW, "XY", [(0, 0, 40), (1, 0, 10), (1, 1, 30), (1, None, 15), (None, 1, 5)])
     assert model.query("P(Y=1 | do(X=1))").bounds == pytest.approx((0.3, 0.9))

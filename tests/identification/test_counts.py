@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import causalkit as ck
+from causalkit.engines import formula
 from causalkit.graph.projection import with_latents
+from causalkit.query.resolution import resolve
 from tests.oracles.enumeration import enumerated, exact_rows, random_tables
 from tests.oracles.formulas import random_question
 from tests.oracles.graphs import random_admg
@@ -131,6 +133,17 @@ def test_the_interval_of_an_effect_is_as_wide_as_its_sampling_error():
     assert np.mean(widths) == pytest.approx(2 * 1.96 * np.std([answer.value for answer in answers]), rel=0.25)
 
 
+def test_two_different_questions_share_their_sampling_error():
+    model = fitted(
+        "Z -> X; X <-> Y", "ZXY", [(z, x, y, 250 + 100 * (z == x)) for z, x, y in np.ndindex(2, 2, 2)]
+    )
+    whole, half = (
+        np.ptp(model.query(f"P(X=1 | do(Z=1)) - {other}").interval)
+        for other in ("P(X=1 | do(Z=0))", "P(X=1)")
+    )
+    assert half == pytest.approx(whole / 2, rel=0.15)
+
+
 def test_impossible_evidence_is_an_error():
     rows = [(0, 0, 0, 0, 30), (0, 1, 1, 1, 30), (1, 0, 0, 0, 30), (1, 1, 0, 0, 15), (1, 1, 1, 1, 15)]
     model = fitted(CONFOUNDED + "; Y -> D", "ZXYD", rows)
@@ -165,3 +178,15 @@ def test_a_formula_too_wide_to_count_is_refused():
     rows = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 33)), columns=[*names, *"XMY"])
     answer = ck.Model(ck.Graph(edges)).fit(rows).query("P(Y=1 | do(X=1))")
     assert answer.code == "data" and answer.bounds[1] - answer.bounds[0] == pytest.approx(1 - rows.X.mean())
+
+
+@pytest.mark.parametrize("edges", ["U -> Z -> X -> Y <- U", "U -> X -> Z -> Y <- U", "Z <- U -> X; U -> Y"])
+def test_an_effect_among_the_treated(edges):
+    graph = ck.Graph(edges, latent="U")
+    tables = random_tables(np.random.default_rng(0), graph)
+    rows, counts = exact_rows(tables, graph)
+    model, query = ck.Model(graph).fit(rows, counts=counts), ck.Query({"Y": 1}, do={"X": 0}, factual={"X": 1})
+    hidden = enumerated(tables, "U", given={"X": 1})
+    truth = sum(chance * enumerated(tables, "Y", {"X": 0}, {"U": u})[1] for u, chance in hidden.items())
+    answer = formula.answer(model.task(resolve(query, model)), ck.identify(graph, "P(Y | do(X))"))
+    assert answer.value == pytest.approx(truth) and answer.estimand == ck.identify(graph, query).formula

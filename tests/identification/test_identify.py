@@ -160,6 +160,13 @@ def test_a_range_of_evidence_needs_its_own_distribution():
     assert not ck.identify(graph, "P(Y | do(X), W in {1, 2})").identified
 
 
+def test_a_counterfactual_is_not_passed_off_as_an_intervention():
+    for query in ("P(Y[X=1] | X=0, Y=0)", "P(Y[X=1]=1, Y[X=0]=0)", "E[Y[X=1, M=M[X=0]]]"):
+        assert "not shown" in ck.identify("X -> M -> Y <- X", query).reason
+    treated = ck.identify("Z -> X -> Y <- Z", ck.Effect("X", "Y", population="treated"))
+    assert str(treated.formula) == "Σ_{Z} P(Y | X, Z) P(Z | X_seen)"
+
+
 def test_a_latent_node_is_never_asked_about():
     graph = ck.Graph("X <- U -> Y <- X", latent="U")
     for query in ("P(U)", "P(Y | do(U))", "P(Y | do(X), U)"):
