@@ -19,6 +19,10 @@ from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks
 from causalkit.graph.neighbours import reach
 from causalkit.names import listing
 
+CONFIRM = 0.05
+"""The strictest level for confirming an unshielded collider. One that goes unconfirmed gives arrows the
+other way, so a stricter level would not be a safer one."""
+
 
 def constraint_search(
     evidence: Evidence, known: Knowledge, alpha: float, depth: int | None, *, hidden: bool
@@ -59,11 +63,12 @@ class _Search:
         edges = [(a, "o-o", b) for a, b in self.pairs(self.skeleton.joined) if not self.ruled_out(a, b)]
         return Marks.of(edges, self.position, hidden=self.hidden)
 
-    def is_collider(self, a: str, b: str, c: str) -> bool | None:
-        return self.skeleton.is_collider(self.position[a], self.position[b], self.position[c])
+    def is_collider(self, a: str, b: str, c: str, least: float = 0) -> bool:
+        level = max(self.skeleton.alpha, least)
+        return self.skeleton.is_collider(self.position[a], self.position[b], self.position[c], level)
 
     def colliders(self, marks: Marks) -> list[tuple[str, str, str]]:
-        return [triple for triple in marks.unshielded_triples() if self.is_collider(*triple)]
+        return [triple for triple in marks.unshielded_triples() if self.is_collider(*triple, CONFIRM)]
 
     def separate_by_possible_d_sep(self, depth: int | None) -> None:
         """FCI's second search: hidden causes can make a separating set need nodes beyond the neighbours."""

@@ -56,20 +56,16 @@ class Evidence:
         if callable(self.test):
             return [float(self.test(names[0], names[1], names[2:])) for names in named]
         outcomes = [each.many([(n[:1], n[1:2], n[2:]) for n in named]) for each in self._testers]
-        return _combined(
-            [[o.p_value if o.testable or self._textbook else np.nan for o in each] for each in outcomes]
-        ).tolist()
-
-    @property
-    def _textbook(self) -> bool:
-        """Pearson's test, asked for by name, is the one that published searches ran."""
-        return self.test == "chi-square" and not self.rows.intervened
+        return _combined([[o.p_value if o.testable else np.nan for o in each] for each in outcomes]).tolist()
 
     @cached_property
     def _testers(self) -> list[Tester]:
-        name = None if callable(self.test) else self.test
+        """Tables get Pearson's test as the textbook has it. Its lean towards dependence on thin tables
+        offsets the many chances that a search has to drop an edge."""
+        discrete = all(variable.discrete for variable in self.rows.schema.values())
+        name = self.test if isinstance(self.test, str) else "chi-square" if discrete else None
         parts = [self.rows.take(mask) for mask in regimes(self.rows).values()]
-        return [tester(part, name, seed=self.seed, asymptotic=self._textbook) for part in parts]
+        return [tester(part, name, seed=self.seed, asymptotic=name == "chi-square") for part in parts]
 
 
 def _in_bulk(each: Tester, triples: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ Regimes = dict[frozenset[str], np.ndarray]
 SURE = 0.1
 """An experiment overrules other evidence, so it must be significant at this share of the level."""
 
+NEAREST = 0.2
+
 
 def regimes(rows: Dataset) -> Regimes:
     if not rows.intervened:
@@ -63,8 +65,13 @@ def _trial(
     )
     across = tester(both.take(treated | control))
     response = min(2 * within.p_value, 2 * across(arm, y).p_value, 1)
-    faded = _weaker(within, tester(pair.take(control))(x, y))
-    return response, faded or across(arm, y, (x,)).p_value < SURE * alpha
+    if within.testable or pair.schema[x].discrete:
+        faded = _weaker(within, tester(pair.take(control))(x, y))
+        return response, faded or across(arm, y, (x,)).p_value < SURE * alpha
+    # `x` was held at one value, so the rows to compare are those where it came near that by itself.
+    distance = np.abs(pair[x] - np.nanmean(pair[x][treated]))
+    near = control & (distance <= np.nanquantile(distance[control], NEAREST))
+    return response, tester(both.take(treated | near))(arm, y).p_value < SURE * alpha
 
 
 def _weaker(one: Outcome, other: Outcome) -> bool:

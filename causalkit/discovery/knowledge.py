@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,12 +48,12 @@ class Knowledge:
         direct = [(a, b) for a, b in edges if (a, b) in self.forbidden]
         return sure + [Arrow(b, a) for a, b in direct if not (marks.hidden and _detour(marks, a, b))]
 
-    def order(self, nodes: Collection[str]) -> list[str]:
-        """The nodes in an order that suits the required edges and, as far as it can, the tiers."""
+    def order(self, nodes: Sequence[str]) -> list[str]:
+        """The nodes, moved as far as it takes to suit the required edges and the tiers."""
         arrows = nx.DiGraph(sorted(self.required))
         arrows.add_nodes_from(nodes)
-        ordered = nx.lexicographical_topological_sort(arrows, key=lambda node: (self.tier.get(node, 0), node))
-        return [node for node in ordered if node in nodes]
+        rank = {node: (self.tier.get(node, 0), place) for place, node in enumerate(nodes)}
+        return list(nx.lexicographical_topological_sort(arrows, key=rank.get))
 
 
 def knowledge(

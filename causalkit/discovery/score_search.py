@@ -27,10 +27,17 @@ def score_search(method: str, score: LocalScore, known: Knowledge, seed: int) ->
     required = {(position[a], position[b]) for a, b in known.required}
     forbidden = {(position[a], position[b]) for a in names for b in names if a != b and known.forbids(a, b)}
     if method == "boss":
-        found = search.boss([position[name] for name in known.order(names)], score, required, forbidden, seed)
+        shuffles = np.random.default_rng(seed).permuted([range(len(names))] * _starts(len(names)), axis=1)
+        starts = [[position[name] for name in known.order([names[i] for i in order])] for order in shuffles]
+        found = search.boss(starts, score, required, forbidden, seed)
     else:
         found = structure.hill_climb(len(names), score, required, forbidden)
     return _pattern([(names[a], names[b]) for a, b in found], score.rows, known)
+
+
+def _starts(columns: int) -> int:
+    """One start can end at a local optimum even on four columns. More are tried where they are cheap."""
+    return min(10, max(1, 150 // columns))
 
 
 def _pattern(dag: list[Cause], rows: Dataset, known: Knowledge) -> Marks:

@@ -13,26 +13,32 @@ COLLINEAR = 1e-10
 """Standardised columns are collinear when a combination of them has less variance than this."""
 
 
-def constants(rows: Dataset) -> list[str]:
-    """The columns that never vary."""
-    return [name for name in rows.columns if _distinct(rows, name) < 2]
+def screen(rows: Dataset, typed: set[str]) -> tuple[list[str], list[str]]:
+    """The columns to search, and warnings about the table.
 
-
-def refuse_misleading(rows: Dataset, typed: set[str]) -> None:
-    """Refuse identifiers, and columns that others determine: given the others, those test as independent.
-
-    A column in `typed` had its type stated, so it is not taken for an identifier.
+    A column that others determine tests as independent of everything given them, so it is refused, or
+    warned of when it may be a true logical gate. One in `typed` is not taken for an identifier.
     """
+    constants = [name for name in rows.columns if _distinct(rows, name) < 2]
+    rows = rows.select(name for name in rows.columns if name not in constants)
+    if len(rows.columns) < 2:
+        raise DataError(f"Discovery needs two columns that vary. Constant here: {listing(constants)}.")
     for name, variable in rows.schema.items():
         if variable.type not in ("discrete", "continuous"):
             raise DataError(f"Discovery needs labels or numbers, and {name} is {variable}. Drop that column.")
-        if name not in typed and _is_identifier(rows, name):
+        if name not in typed and _counts_rows(rows, name):
             raise DataError(
-                f"{name} looks like an identifier: it has {_distinct(rows, name):,} values in {len(rows):,} "
-                f"rows. Drop that column, or keep it with types={{{name!r}: {variable.type!r}}}."
+                f"{name} looks like an identifier, as it numbers the rows. Drop that column, or keep it "
+                f"with types={{{name!r}: 'continuous'}}."
             )
     _refuse_duplicates(rows)
-    _refuse_collinear(rows)
+    notes = [f"Constant, and so left without edges: {listing(constants)}."] if constants else []
+    if collinear := _collinear(rows):
+        fault = f"The columns {listing(collinear)} are collinear: one is a linear function of the others."
+        if not all(rows.schema[name].discrete for name in collinear):
+            raise DataError(f"{fault} Drop the one that was computed from them.")
+        notes.append(f"{fault} Edges at them may be missed.")
+    return list(rows.columns), notes
 
 
 def refuse_missing(rows: Dataset, job: str, advice: str) -> None:
@@ -47,14 +53,12 @@ def _distinct(rows: Dataset, name: str) -> int:
     return len(pd.unique(rows[name][rows.present([name])].ravel()))
 
 
-def _is_identifier(rows: Dataset, name: str) -> bool:
-    """Labels that seldom repeat, or whole numbers that count the rows."""
-    if rows.schema[name].discrete:
-        return _distinct(rows, name) > max(FEWEST_FOR_IDENTIFIER, rows.total / 2)
+def _counts_rows(rows: Dataset, name: str) -> bool:
+    """Whether a column is whole numbers that never repeat and leave few gaps. `read` refuses such labels."""
     values = rows[name]
-    if len(values) < FEWEST_FOR_IDENTIFIER or rows.counts is not None or (values % 1 != 0).any():
+    if rows.schema[name].discrete or len(values) < FEWEST_FOR_IDENTIFIER or (values % 1 != 0).any():
         return False
-    return _distinct(rows, name) == len(values) and np.ptp(values) < 2 * len(values)
+    return rows.total == _distinct(rows, name) and np.ptp(values) < 2 * len(values)
 
 
 def _refuse_duplicates(rows: Dataset) -> None:
@@ -69,19 +73,13 @@ def _refuse_duplicates(rows: Dataset) -> None:
             )
 
 
-def _refuse_collinear(rows: Dataset) -> None:
+def _collinear(rows: Dataset) -> list[str]:
     names = tuple(name for name, variable in rows.schema.items() if variable.numeric or variable.size == 2)
     complete = rows.complete(names)
     if len(names) < 2 or len(complete) <= len(names):
-        return
+        return []
     matrix = correlations(complete, names)
     np.fill_diagonal(matrix, 1)  # A column may be constant in the complete rows alone.
     variances, combinations = np.linalg.eigh(matrix)
-    if variances[0] < COLLINEAR:
-        involved = [
-            name for name, weight in zip(names, combinations[:, 0], strict=True) if abs(weight) > 1e-4
-        ]
-        raise DataError(
-            f"The columns {listing(involved)} are collinear: one is a linear function of the others. "
-            "Drop the one that was computed from them."
-        )
+    weights = np.linalg.norm(combinations[:, variances < COLLINEAR], axis=1)
+    return [name for name, weight in zip(names, weights, strict=True) if weight > 1e-4]

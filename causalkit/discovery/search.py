@@ -80,7 +80,8 @@ class Plan:
 
     method: str
     known: Knowledge
-    constants: list[str]
+    columns: list[str]
+    notes: list[str]
     seed: int
     test: Test = None
     depth: int | None = None
@@ -90,9 +91,7 @@ class Plan:
     def run(self, rows: Dataset, levels: Sequence[float]) -> Iterator[Discovered]:
         """The graph at each significance level. The levels share their tests."""
         nodes, name = tuple(rows.columns), METHODS[self.method][0]
-        notes = [_constant_note(self.constants)] if self.constants else []
-        # Ties fall to the names of the columns, so that their order cannot matter.
-        rows = _distinct(_occurring(rows).select(sorted(set(nodes).difference(self.constants))))
+        rows = _distinct(_occurring(rows).select(self.columns))
         evidence = Evidence(rows, self.test, self.seed)
         for alpha in levels:
             if not isinstance(alpha, Real) or not 0 < alpha < 1:
@@ -101,13 +100,16 @@ class Plan:
                 marks, more = constraint_search(
                     evidence, self.known, alpha, self.depth, hidden=self.method == "fci"
                 )
-                yield discovered(marks, nodes, f"{name} at alpha = {alpha:g}", notes + more)
+                yield discovered(marks, nodes, f"{name} at alpha = {alpha:g}", self.notes + more)
             elif self.method == "lingam":
                 marks, more = self._lingam(rows, alpha)
-                yield discovered(marks, nodes, name, notes + more, is_dag=not more)
+                yield discovered(marks, nodes, name, self.notes + more, is_dag=not more)
             else:
                 yield discovered(
-                    score_search(self.method, self._score(rows), self.known, self.seed), nodes, name, notes
+                    score_search(self.method, self._score(rows), self.known, self.seed),
+                    nodes,
+                    name,
+                    self.notes,
                 )
 
     def _score(self, rows: Dataset) -> LocalScore:
@@ -152,18 +154,16 @@ def prepare(
         | {name: value for name, value in facts.items() if value},
     )
 
-    constants = screening.constants(rows)
-    varying = rows.select(name for name in rows.columns if name not in constants)
-    if len(varying.columns) < 2:
-        raise DataError(f"Discovery needs two columns that vary. Constant here: {listing(constants)}.")
-    if stuck := sorted({node for edge in known.required for node in edge}.intersection(constants)):
+    columns, notes = screening.screen(rows, typed)
+    if stuck := sorted({node for edge in known.required for node in edge}.difference(columns)):
         raise DataError(f"required= names {listing(stuck)}, which never varies. Drop its edges.")
-    screening.refuse_misleading(varying, typed)
     if method not in ("pc", "fci"):
-        screening.refuse_missing(varying, f"method={method!r}", "Drop those rows, or use 'pc' or 'fci'.")
-    if constants:
-        warnings.warn(_constant_note(constants), stacklevel=3)
-    return Plan(method, known, constants, seed, **options)
+        advice = "Drop those rows, or use 'pc' or 'fci'."
+        screening.refuse_missing(rows.select(columns), f"method={method!r}", advice)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    # Ties fall to the names of the columns, so that their order cannot matter.
+    return Plan(method, known, sorted(columns), notes, seed, **options)
 
 
 def _check_options(method: str, given: dict[str, Any]) -> None:
@@ -183,10 +183,6 @@ def _check_options(method: str, given: dict[str, Any]) -> None:
         raise QueryError(
             f"penalty= multiplies BIC's, so it needs score='bic' and a positive number; got {penalty!r}."
         )
-
-
-def _constant_note(names: list[str]) -> str:
-    return f"Constant, and so left without edges: {listing(names)}."
 
 
 def _occurring(rows: Dataset) -> Dataset:

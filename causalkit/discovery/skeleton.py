@@ -24,10 +24,6 @@ times as many when they run in bulk."""
 
 CHUNK = 100_000
 
-CONFIRM = 0.05
-"""The strictest level for confirming a collider. One that goes unconfirmed gives arrows the other way,
-so a stricter level would not be a safer one."""
-
 Search = tuple[int, np.ndarray, Sequence[int]]
 """A node, the neighbours to separate it from, and the nodes to draw separating sets from."""
 
@@ -54,12 +50,10 @@ class Skeleton:
     def neighbours(self, node: int) -> np.ndarray:
         return np.flatnonzero(self.joined[node])
 
-    def is_collider(self, a: int, b: int, c: int) -> bool:
+    def is_collider(self, a: int, b: int, c: int, level: float) -> bool:
         """Whether `b` lies outside the set that separates `a` from `c`, and adding it joins them again."""
         given = self.best_set[a, c]
-        return b not in given and self.evidence(a, c, (*given, b)) < min(
-            self.best_p[a, c], max(self.alpha, CONFIRM)
-        )
+        return b not in given and not self.evidence(a, c, (*given, b)) >= min(self.best_p[a, c], level)
 
     def separate_by_neighbours(self, depth: int | None) -> None:
         """The order-independent adjacency search of PC (Colombo and Maathuis 2014)."""

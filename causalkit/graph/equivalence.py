@@ -85,9 +85,7 @@ def orient(graph: Graph, arrows: Iterable[tuple[str, str]]) -> Graph | None:
     marks = settled(graph)
     for a, b in arrows:
         graph.known([a, b])
-        if frozenset((a, b)) in marks.conflicts:
-            raise _no_member(graph, marks)
-        if b not in marks.ends[a] or marks.directed(b, a):
+        if b not in marks.ends[a] or marks.directed(b, a) or frozenset((a, b)) in marks.conflicts:
             return None
         orientation.propagate(marks, orientation.apply(marks, [Arrow(a, b)]))
     return _like(graph, marks, "pdag")

@@ -73,6 +73,9 @@ class Marks:
         a, b, tail = arrow
         return {(a, b): ARROW, (b, a): TAIL} if tail or not self.hidden else {(a, b): ARROW}
 
+    def has(self, arrow: Arrow) -> bool:
+        return all(self.ends[a][b] is end for (a, b), end in self.claims(arrow).items())
+
     def put(self, arrow: Arrow) -> None:
         for (a, b), end in self.claims(arrow).items():
             self.ends[a][b] = end

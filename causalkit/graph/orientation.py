@@ -22,10 +22,10 @@ def apply(marks: Marks, arrows: Iterable[Arrow]) -> set[str]:
         for (a, b), end in marks.claims(arrow).items():
             wanted[a, b] |= {end, marks.ends[a][b]}
     marks.conflicts |= {frozenset(pair) for pair, ends in wanted.items() if {TAIL, ARROW} <= ends}
-    agreed = [arrow for arrow in arrows if arrow.pair not in marks.conflicts]
-    for arrow in agreed:
+    fresh = [arrow for arrow in arrows if arrow.pair not in marks.conflicts and not marks.has(arrow)]
+    for arrow in fresh:
         marks.put(arrow)
-    return {node for arrow in agreed for node in arrow.pair}
+    return {node for arrow in fresh for node in arrow.pair}
 
 
 def propagate(marks: Marks, changed: Iterable[str], is_collider: IsCollider | None = None) -> None:

@@ -10,8 +10,8 @@ from itertools import combinations
 
 from causalkit.graph.marks import ARROW, CIRCLE, Arrow, Marks
 
-IsCollider = Callable[[str, str, str], bool | None]
-"""Whether the second node is a collider on a path between the other two. None means unknown."""
+IsCollider = Callable[[str, str, str], bool]
+"""Whether the second node is a collider on a path between the other two."""
 
 
 def local_rules(marks: Marks, a: str, b: str) -> Iterator[Arrow]:
@@ -51,10 +51,9 @@ def discriminating_rule(marks: Marks, a: str, b: str, is_collider: IsCollider) -
         if marks.ends[b].get(near) is not ARROW:
             continue
         for start in collider_path_starts(marks, near, a):
-            collider = is_collider(start, b, a)
-            if collider:
+            if is_collider(start, b, a):
                 yield from (Arrow(near, b), Arrow(a, b), Arrow(b, a))
-            elif collider is not None:
+            else:
                 yield Arrow(b, a, tail=True)
 
 

@@ -48,29 +48,32 @@ def ges(size: int, score: LocalScore) -> list[tuple[int, str, int]]:
 
 
 def boss(
-    order: Sequence[int],
+    starts: Sequence[Sequence[int]],
     score: LocalScore,
     required: Collection[tuple[int, int]],
     forbidden: Collection[tuple[int, int]],
     seed: int,
 ) -> list[tuple[int, int]]:
-    """The DAG of the best order that BOSS finds (Andrews et al. 2023), from one that suits `required`.
+    """The best DAG that BOSS (Andrews et al. 2023) finds from these orders, which must suit `required`.
 
     causal-learn's own driver takes no score, knowledge or seed, so this one runs its moves.
     """
     with backend("causal-learn", seed):
-        from causallearn.search.PermutationBased.BOSS import better_mutation
+        size = len(starts[0])
+        trees = [_parent_search(node, size, score, required, forbidden) for node in range(size)]
+        _, edges = max(_climb(list(order), trees) for order in starts)
+        return [*required, *edges]
 
-        order, nodes = list(order), list(range(len(order)))
-        trees = [_parent_search(node, len(nodes), score, required, forbidden) for node in nodes]
-        while any([better_mutation(node, order, trees) for node in random.sample(nodes, len(nodes))]):  # noqa: C419
-            pass
-        edges = list(required)
-        for position, node in enumerate(order):
-            parents: list[int] = []
-            trees[node].trace(order[:position], parents)
-            edges += [(parent, node) for parent in parents]
-        return edges
+
+def _climb(order: list[int], trees: list[Any]) -> tuple[float, list[tuple[int, int]]]:
+    """Move one node after another to its best place. Returns the last order's score and edges."""
+    from causallearn.search.PermutationBased.BOSS import better_mutation
+
+    while sum(better_mutation(node, order, trees) for node in random.sample(order, len(order))):
+        pass
+    parents: dict[int, list[int]] = {node: [] for node in order}
+    total = sum(trees[node].trace(order[:place], parents[node]) for place, node in enumerate(order))
+    return total, [(parent, node) for node in order for parent in parents[node]]
 
 
 def _parent_search(
