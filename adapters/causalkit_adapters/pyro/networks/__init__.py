@@ -1,0 +1,6 @@
+"""torch modules that are also Pyro programs. Importing this loads torch, so only `deep` does, on first use."""
+
+from causalkit_adapters.pyro.networks.autoencoder import Autoencoder
+from causalkit_adapters.pyro.networks.density import NormalisingFlow, Parametric
+
+KINDS = {"autoencoder": Autoencoder, "parametric": Parametric, "flow": NormalisingFlow}
