@@ -59,7 +59,8 @@ try:
         "Diagnostics": [*map(answer.plot, drawn), model],
     }
     ck.write_report(args.out, f"{args.query} in {args.table.name}", sections)
-except (ck.CausalKitError, UnicodeError) as error:
-    hint = "Save the graph file as UTF-8." if isinstance(error, UnicodeError) else error
-    sys.exit(f"{hint}\n(An option written name=value here is --name value on this command line.)")
+except UnicodeDecodeError:
+    sys.exit(f"{args.graph} is not UTF-8 text. Save it again with that encoding.")
+except ck.CausalKitError as error:
+    sys.exit(f"{error} (--help shows how to pass options and choose columns here.)")
 print(answer, f"The report is in {args.out}.", sep="\n")

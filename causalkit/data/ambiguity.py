@@ -47,14 +47,18 @@ _PRINTED_GAPS = {"nan", "NaN", "<NA>"}
 
 
 def check_labels(name: str, labels: Sequence[Any]) -> None:
-    """Refuse labels that are the same but for case, spaces or type, and gaps that were turned into text."""
+    """Refuse labels that are the same but for spelling or type, and gaps that were turned into text."""
     seen: dict[str, Any] = {}
     for label in labels:
-        twin = seen.setdefault("".join(unicodedata.normalize("NFKC", str(label)).casefold().split()), label)
-        if twin is not label:
+        if (twin := seen.setdefault(_bare(label), label)) is not label:
+            spelt = (
+                ascii
+                if unicodedata.normalize("NFC", str(twin)) == unicodedata.normalize("NFC", str(label))
+                else repr
+            )
             raise DataError(
-                f"Column {name} holds both {twin!r} and {label!r}. If they mean the same, spell them alike, "
-                f"as data[{name!r}].str.strip().str.lower() does. If not, {_say(name, 'discrete')}."
+                f"Column {name} holds both {spelt(twin)} and {spelt(label)}. If they mean the same, spell them "
+                f"alike, as data[{name!r}].str.strip().str.lower() may. If not, {_say(name, 'discrete')}."
             )
         if label in _PRINTED_GAPS:
             raise DataError(
@@ -133,6 +137,12 @@ def check_finite(name: str, numbers: np.ndarray) -> None:
             f"Column {name} is infinite in {infinite:,} of its cells. Correct them, or leave them empty: "
             f"data[{name!r}].replace([np.inf, -np.inf], np.nan)."
         )
+
+
+def _bare(label: Any) -> str:
+    """A label without its case, its spaces (invisible ones too) and any closing punctuation."""
+    folded = unicodedata.normalize("NFKC", str(label)).casefold()
+    return re.sub(r"[\s\u200b\u200e\u200f\u2060\ufeff]|(?<=\w)[.,;]\s*$", "", folded)
 
 
 def _say(name: str, stated: str) -> str:

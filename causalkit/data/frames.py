@@ -1,18 +1,35 @@
 """Every kind of table as named columns: pandas frames and dicts as they are, the rest through Narwhals."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 
-from causalkit.errors import DataError
+from causalkit.errors import CausalKitError, DataError
 from causalkit.names import unknown
+
+
+@contextmanager
+def engine_errors() -> Iterator[None]:
+    """Translate what DuckDB, Polars, Dask and Arrow raise. Their errors have no base class in common."""
+    try:
+        yield
+    except CausalKitError:
+        raise
+    except ImportError as error:
+        raise DataError(
+            f"Reading this kind of table needs another package, usually pyarrow. {error}"
+        ) from error
+    except Exception as error:
+        raise DataError(f"The table could not be read. {type(error).__name__}: {error}") from error
 
 
 class Frame:
     """A user's table, of which only the columns that are asked for are ever converted."""
 
+    @engine_errors()
     def __init__(self, data: Any) -> None:
         self.source, self.lazy = data, False
         if isinstance(data, pd.DataFrame | Mapping):
@@ -23,13 +40,9 @@ class Frame:
         try:
             self.source = nw.from_native(data)
         except TypeError:
-            hint = (
-                " For a file, pass ck.read_table(path)."
-                if hasattr(data, "__fspath__") or isinstance(data, str)
-                else ""
-            )
             raise DataError(
-                f"The data must be a data frame or a dict of arrays, not {type(data).__name__}.{hint}"
+                f"The data must be a data frame or a dict of arrays, not {type(data).__name__}. "
+                "For a file, pass ck.read_table(path)."
             ) from None
         except nw.exceptions.DuplicateError as error:
             raise DataError(f"The data have a repeated column name. Rename or drop one. {error}") from None
@@ -50,6 +63,7 @@ class Frame:
                     f"say so with Graph(..., latent={name!r})."
                 )
 
+    @engine_errors()
     def columns(self, names: Sequence[str]) -> dict[str, Any]:
         """These columns of a table that is in memory."""
         if not isinstance(self.source, pd.DataFrame | Mapping):
@@ -62,10 +76,7 @@ def to_pandas(frame: Any) -> pd.DataFrame:
     """A Narwhals frame as a pandas one."""
     import narwhals as nw
 
-    try:
-        converted = frame.to_pandas()
-    except ImportError:
-        raise DataError("Reading this kind of table needs pyarrow: pip install pyarrow.") from None
+    converted = frame.to_pandas()
     if frame.implementation.is_polars():
         # Polars shares one list of categories among all its columns, in no order that the user chose.
         for name in (name for name, dtype in frame.schema.items() if dtype == nw.Categorical):

@@ -17,7 +17,7 @@ import pandas as pd
 from causalkit.data.columns import MOST_LEVELS, Encoded, read_column
 from causalkit.data.dataset import Dataset
 from causalkit.data.deferred import Deferred, Summary
-from causalkit.data.frames import to_pandas
+from causalkit.data.frames import engine_errors, to_pandas
 from causalkit.data.variable import Schema
 from causalkit.errors import DataError
 from causalkit.names import listing
@@ -33,12 +33,14 @@ Reader = Callable[..., Encoded]
 """`read_column`, with what is stated and declared of each column filled in."""
 
 
+@engine_errors()
 def collected(frame: Any, names: Sequence[str]) -> pd.DataFrame:
     """These columns row by row, for work that counts cannot do."""
     _check_size(_length(frame), names, "Only discrete columns can be counted in place")
     return _run(frame.select(*names))
 
 
+@engine_errors()
 def counted(frame: Any, names: Sequence[str], counts: str | None, reader: Reader) -> Dataset | None:
     """The rows as counts, worked out for each set of columns when first needed. None unless all are discrete."""
     sample = _run(frame.select(*names).head(SAMPLE))
@@ -82,6 +84,7 @@ class _Counter:
     length: int
     total: float
 
+    @engine_errors()
     def fetch(self, names: tuple[str, ...]) -> Dataset:
         """One row for each combination of these columns that occurs, with its count."""
         if not names:
@@ -137,8 +140,4 @@ def _scalar(frame: Any, expression: Any) -> float:
 
 def _run(frame: Any) -> pd.DataFrame:
     options = {"engine": "streaming"} if frame.implementation.is_polars() else {}
-    try:
-        result = frame.collect(**options)
-    except Exception as error:  # The engines' errors have no base class in common.
-        raise DataError(f"The lazy frame could not be read. {type(error).__name__}: {error}") from error
-    return to_pandas(result)
+    return to_pandas(frame.collect(**options))

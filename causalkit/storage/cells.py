@@ -26,10 +26,11 @@ class Spelling:
         """Numbers or booleans if every cell is one. Otherwise the labels, for `fit` to take or to refuse."""
         positions, found = pd.factorize(column)
         cells = pd.Series(found)
-        words = cells.astype(str).str.strip()
+        words = cells.astype(str).str.normalize("NFC").str.strip()
+        written = pd.Series([isinstance(cell, str) for cell in found.tolist()], dtype=bool)
         values = words[~words.isin([*GAPS, *(self.missing or ())])]
         self._check_points(column.name, values)
-        digits = self._digits(values).where(cells.map(type) == str, values)
+        digits = self._digits(values).where(written, values)
         if digits.str.fullmatch(r"-?(0|[1-9][0-9]{0,17})").all():
             typed = digits.astype("int64")
         elif digits.str.fullmatch(_NUMBER).all():
@@ -38,7 +39,7 @@ class Spelling:
             typed = values.str.lower() == "true"
         else:
             # Labels that differ only in their spaces stay as they are, for `fit` to ask about.
-            labels = words if words.is_unique and pd.api.types.is_string_dtype(cells) else cells
+            labels = words if words.is_unique and written.all() else cells
             typed = labels[~words.isin(self._gaps_among_labels(column.name, words, values))]
         return typed.reindex(positions).reset_index(drop=True).rename(column.name)
 
@@ -46,9 +47,8 @@ class Spelling:
         """The text with a point for its decimal sign, and without the signs that group its digits."""
         digits = values.str.replace("−", "-")
         if self.thousands:
-            grouped = digits.str.fullmatch(
-                rf"[-+]?[0-9]{{1,3}}({re.escape(self.thousands)}[0-9]{{2,3}})*(?:{re.escape(self.thousands)}[0-9]{{3}})([^0-9].*)?"
-            )
+            sign = re.escape(self.thousands)
+            grouped = digits.str.fullmatch(rf"[-+]?[0-9]{{1,3}}({sign}[0-9]{{3}})+([^0-9].*)?")
             digits = digits.mask(grouped, digits.str.replace(self.thousands, ""))
         if self.decimal in (None, "."):
             return digits

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -60,6 +61,8 @@ def read_table(
         raise DataError(
             f"Reading {path.name} needs two more packages: pip install openpyxl pyarrow."
         ) from error
+    except pd.errors.EmptyDataError as error:
+        raise DataError(f"{path.name} has no rows, and no column names.") from error
     except pd.errors.ParserError as error:
         raise DataError(
             f"The lines of {path.name} do not form one table. {str(error).split('C error: ')[-1].strip()}. Put "
@@ -81,8 +84,28 @@ def _delimited(path: Path, encoding: str, skip: int) -> tuple[pd.DataFrame, str]
     if "\0" in "".join(lines):
         raise UnicodeError
     separator = max(_SEPARATORS, key=lambda sign: _evenness(lines, sign))
-    options = {"encoding": encoding, "skiprows": skip, "skipinitialspace": separator != "\t"}
-    return pd.read_csv(path, sep=separator, header=None, dtype=str, na_filter=False, **options), separator
+    spaces = separator != "\t"
+    cells = pd.read_csv(
+        path,
+        sep=separator,
+        header=None,
+        dtype=str,
+        na_filter=False,
+        encoding=encoding,
+        skiprows=skip,
+        skipinitialspace=spaces,
+    )
+    # pandas pads a short line with empty cells, which would hide a file that was cut off.
+    if cells.iloc[0, -1] and (cells.iloc[:, -1] == "").any():
+        with path.open(encoding=encoding, newline="") as file:
+            reader = csv.reader(file, delimiter=separator, skipinitialspace=spaces)
+            for row in reader:
+                if reader.line_num > skip and len(row) < cells.shape[1] and "".join(row).strip():
+                    raise DataError(
+                        f"Line {reader.line_num} of {path.name} has {len(row)} of the {cells.shape[1]} cells. "
+                        "Complete it, or if it is a note, delete it."
+                    )
+    return cells, separator
 
 
 def _evenness(lines: list[str], sign: str) -> tuple[bool, int]:
@@ -116,7 +139,8 @@ def _headed(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
             f"{named.sum()} of the {len(named)} columns. Name each, or if it is a title, pass over it with skip=."
         )
     names = [
-        str(name).strip() if has else "Unnamed: 0" for name, has in zip(cells.iloc[0], named, strict=True)
+        unicodedata.normalize("NFC", str(name).strip()) if has else "Unnamed: 0"
+        for name, has in zip(cells.iloc[0], named, strict=True)
     ]
     body = cells.iloc[1:].set_axis(names, axis=1)
     if (cells.iloc[1:] == cells.iloc[0]).loc[:, named].all(axis=1).any():
