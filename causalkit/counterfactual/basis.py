@@ -8,6 +8,7 @@ for two at once (Correa, Lee and Bareinboim 2021).
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -16,6 +17,7 @@ from causalkit.engines import surrogate
 from causalkit.errors import ModelError
 from causalkit.graph import Graph, equivalence
 from causalkit.graph.projection import districts, project
+from causalkit.identification import identify_nodes
 from causalkit.kernels import Kernel
 from causalkit.names import listing
 from causalkit.query.question import Question
@@ -59,7 +61,7 @@ def find(task: Task) -> Basis | None:
             f"The model has no kernel for {listing(missing)}, and no data. Call model.fit(data), or give "
             "those kernels in full. For a saved model, pass the rows: ck.load(path, data=data)."
         )
-    graph = _visible(model.graph, question)
+    graph = _visible(model.graph, question) or _adjusted(model.graph, question)
     if graph is None or not task.rows.total:
         return None
     dag = surrogate.stand_in(graph, ())
@@ -95,6 +97,20 @@ def _visible(graph: Graph, question: Question) -> Graph | None:
     graph = project(graph)
     kept = set(graph.ancestors(nodes))
     return Graph([(a, mark, b) for a, mark, b in graph.edges if {a, b} <= kept], nodes=graph.ordered(kept))
+
+
+def _adjusted(graph: Graph, question: Question) -> Graph | None:
+    """For the effect on the treated, a DAG of an adjustment set, which makes the treatment ignorable."""
+    plain = all(isinstance(key, str) for key in (*question.targets, *question.given))
+    if not plain or question.soft or len(question.do) != 1 or question.factual.keys() != question.do.keys():
+        return None
+    if not set(equivalence.possible_descendants(graph, question.treatments)).isdisjoint(question.conditions):
+        return None
+    found = identify_nodes(graph, question.outcomes, question.treatments, question.conditions)
+    if found.strategy != "adjustment":
+        return None
+    order = dict.fromkeys([*found.given, *found.adjustment, *found.treatments, *found.targets])
+    return Graph(combinations(order, 2))
 
 
 def _in_one_world(worlds: Worlds, district: tuple[str, ...]) -> bool:

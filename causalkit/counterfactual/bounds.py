@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from causalkit.counterfactual import coupling, inference, margins, programs, str
 from causalkit.counterfactual.basis import Basis
 from causalkit.counterfactual.worlds import settings
 from causalkit.engines.network import Network
+from causalkit.errors import ImpossibleEvidence
 from causalkit.kernels import Kernel
 from causalkit.names import listing
 from causalkit.query import readout
@@ -31,7 +32,7 @@ def from_kernels(task: Task, basis: Basis, loose: Sequence[str]) -> Answer:
     if np.any(inference.ruled_out(basis, question)):
         raise inference.impossible_evidence(question)
     if question.asks == "mode" or not all(question.schema[node].discrete for node in loose):
-        return Answer(question=question, engine="", refusal=refusal, limits=widest(question))
+        return from_margins(task, refusal)
 
     def limits(using: Mapping[str, Kernel]) -> Range | None:
         net = twin.compiled(basis.worlds, using, question, loose)
@@ -45,13 +46,19 @@ def from_kernels(task: Task, basis: Basis, loose: Sequence[str]) -> Answer:
     if (found := limits(kernels)) is None:
         return from_margins(task, refusal)
     learned = any(kernel.observations for kernel in kernels.values())
-    if programs.closed(found):
+    closed = programs.closed(found)
+    if closed and learned:
         # Fitted tables may close the bounds by a chance zero, which a draw from their posterior has not.
         drawn = Network(question.schema, kernels).draws(1, task.seed)
-        if not learned or (drawn and programs.closed(limits(drawn[0].kernels) or (np.zeros(1), np.ones(1)))):
-            return inference.answer(task, basis)
-    bounded = Answer(question=question, engine="bounds", refusal=refusal, limits=found)
-    return bounded.noting(assumptions=[_SAMPLE] * learned)
+        closed = bool(drawn and (redrawn := limits(drawn[0].kernels)) and programs.closed(redrawn))
+    if not closed:
+        bounded = Answer(question=question, engine="bounds", refusal=refusal, limits=found)
+        return bounded.noting(assumptions=[_SAMPLE] * learned)
+    try:
+        # Every structure gives the same number, so the monotone one does, if it allows the evidence.
+        return inference.answer(task, basis)
+    except ImpossibleEvidence:
+        return Answer(question=question, engine="bounds", estimate=found[0])
 
 
 def from_margins(task: Task, refusal: Refusal) -> Answer:
@@ -79,13 +86,9 @@ def from_margins(task: Task, refusal: Refusal) -> Answer:
         )
     if not (programs.closed(limits) and program.identified(known)):
         return found.noting(assumptions=[_SAMPLE] * (task.model.rows is not None))
-
-    @cache
-    def replicates() -> np.ndarray | None:
-        draws = program.replicates(known)
-        return None if draws is None else np.resize(draws, (inference.REPLICATES, *draws.shape[1:]))
-
-    return replace(found, estimate=limits[0], refusal=None, limits=None, replicates=replicates)
+    replicates = cache(partial(program.replicates, known))
+    found = replace(found, estimate=limits[0], refusal=None, limits=None, replicates=replicates)
+    return found if task.model.rows is None else found.noting(rows_used=round(task.model.rows.total))
 
 
 def widest(question: Question) -> Range | None:

@@ -38,6 +38,10 @@ class Renamed(Kernel):
     def has_density(self) -> bool:
         return self.kernel.has_density
 
+    @property
+    def covered(self) -> bool:
+        return self.kernel.covered
+
     def law(self, parents: Values) -> Law:
         return self.kernel.law(rewired(parents, self.wiring))
 
@@ -97,15 +101,11 @@ class Ranked(Renamed):
         rows = np.arange(len(parents[self.extra[0]]))
         low, high = np.zeros((len(rows), 1)), np.ones((len(rows), 1))
         for name, wiring in self.earlier.items():
-            cuts = self._cuts(rewired(parents, wiring), len(rows))
-            low = np.maximum(low, cuts[rows, parents[name], None])
-            high = np.minimum(high, cuts[rows, parents[name] + 1, None])
-        cuts = self._cuts(rewired(parents, self.wiring), len(rows))
-        return _proportional(np.diff(cuts.clip(low, np.maximum(low, high))))
-
-    def _cuts(self, parents: Values, size: int) -> np.ndarray:
-        """The ranks at which one state gives way to the next, from 0 to 1."""
-        return np.pad(chances(self.kernel, parents, size), ((0, 0), (1, 0))).cumsum(axis=1)
+            ends = cuts(self.kernel, rewired(parents, wiring), len(rows))
+            low = np.maximum(low, ends[rows, parents[name], None])
+            high = np.minimum(high, ends[rows, parents[name] + 1, None])
+        ends = cuts(self.kernel, rewired(parents, self.wiring), len(rows))
+        return _proportional(np.diff(ends.clip(low, np.maximum(low, high))))
 
 
 def chances(kernel: Kernel, parents: Values, size: int) -> np.ndarray:
@@ -115,6 +115,11 @@ def chances(kernel: Kernel, parents: Values, size: int) -> np.ndarray:
         np.broadcast_to(law.log_prob(np.full(size, code)), size) for code in range(kernel.family.node.size)
     ]
     return np.exp(np.column_stack(logs))
+
+
+def cuts(kernel: Kernel, parents: Values, size: int) -> np.ndarray:
+    """The ranks at which one state gives way to the next, from 0 to 1."""
+    return np.pad(chances(kernel, parents, size), ((0, 0), (1, 0))).cumsum(axis=1)
 
 
 def linear(kernel: Linear, schema: Schema, name: str, wiring: Wiring) -> Linear:

@@ -1,4 +1,4 @@
-"""A counterfactual that the kernels settle: exactly where that can be done, and otherwise by weighted sampling."""
+"""A counterfactual that the kernels settle: exactly where that can be done, and otherwise by sampling."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from causalkit.engines import exact, factors, gaussian, sampling, support
 from causalkit.engines.network import Network, Result
 from causalkit.errors import ImpossibleEvidence, QueryError
 from causalkit.names import listing
+from causalkit.query import readout
 from causalkit.query.question import Question
 from causalkit.query.terms import node_of
 from causalkit.task import Task
@@ -45,21 +46,19 @@ def answer(task: Task, basis: Basis) -> Answer:
     def compiled(drawn: Network) -> Twin:
         return twin.compiled(basis.worlds, {n: drawn.kernels[stream[n]] for n in kernels}, question)
 
-    engine, result, again = _run(task, compiled(learned))
+    net = compiled(learned)
+    engine, result, again = _run(task, net)
     impossible = result.impossible | ruled_out(basis, question)
     if question.index is None and np.any(impossible):
         raise impossible_evidence(question)
 
     @cache
     def replicates() -> np.ndarray | None:
-        count = int(np.clip(REPLICATED_NUMBERS // result.estimate.size, REPLICATES // 4, REPLICATES))
-        if not any(kernel.observations for kernel in kernels.values()):
-            fitted = basis.model.rows is not None
-            return np.broadcast_to(result.estimate, (count, *result.estimate.shape)) if fitted else None
-        if (draws := learned.draws(count, task.seed)) is None or question.asks == "mode":
+        draws = learned.draws(replicate_count(result.estimate), task.seed)
+        if draws is None or question.asks == "mode":
             return None
         # Common random numbers: only the kernels differ between these, not the Monte Carlo noise.
-        offset = result.estimate - again(compiled(learned)).estimate
+        offset = result.estimate - again(net).estimate
         return np.stack([again(compiled(draw)).estimate for draw in draws]) + offset
 
     averaged = replicates() if learned.bayesian else None
@@ -69,15 +68,17 @@ def answer(task: Task, basis: Basis) -> Answer:
         estimate=result.estimate if averaged is None else averaged.mean(axis=0),
         replicates=replicates,
         blocks=result.blocks,
-        draw=result.draw and partial(_labelled, result.draw, question),
+        draw=None if question.index is not None else partial(_samples, result, net, question, task.seed),
         diagnostics={**result.diagnostics, **support.provenance(learned, result)},
+        flags=tuple(flag for kernel in kernels.values() for flag in kernel.flags),
+        assumptions=(f"The regression for {listing(refitted)} is fitted in each arm.",) * bool(refitted),
     )
-    nodes = Network(question.schema, kernels)
-    if np.any(impossible) or np.any(result.unseen):
-        found = support.refusing(found, nodes, result, impossible)
-    if refitted:
-        found = found.noting(assumptions=[f"{listing(refitted)}: a regression fitted in each arm."])
-    return _without_thin_rows(found, result)
+    found = support.refusing(found, Network(question.schema, kernels), result, impossible)
+    return _finite(_without_thin_rows(found, result))
+
+
+def replicate_count(estimate: np.ndarray) -> int:
+    return int(np.clip(REPLICATED_NUMBERS // estimate.size, REPLICATES // 4, REPLICATES))
 
 
 def ruled_out(basis: Basis, question: Question) -> Any:
@@ -179,11 +180,23 @@ def _without_thin_rows(found: Answer, result: Result) -> Answer:
     return replace(found, estimate=estimate, refusal=refusals)
 
 
-def _labelled(draw: Callable[[], Any], question: Question) -> Any:
-    """The draws under the question's own names for its targets."""
-    drawn, names = draw(), list(map(str, question.targets))
-    return (
-        drawn.set_axis(names, axis=1)
-        if isinstance(drawn, pd.DataFrame)
-        else dict(zip(names, drawn.values(), strict=True))
-    )
+def _finite(found: Answer) -> Answer:
+    if found.estimate is not None:
+        sound = np.isfinite(found.estimate).reshape(len(found.refusals), -1).all(axis=1)
+        if not all(found.refusals[row] for row in np.flatnonzero(~sound)):
+            outcomes = listing(found.question.halves[0].outcomes)
+            raise QueryError(
+                f"The kernels gave values of {outcomes} that are not finite. Check their formulas."
+            )
+    return found
+
+
+def _samples(result: Result, net: Twin, question: Question, seed: int) -> Any:
+    """Draws of the targets, under the question's own names for them."""
+    draw = result.draw or weighting.evaluate(net, weighting.default_size(net), seed).draw
+    if draw is None:
+        return None
+    drawn, names = draw(), [readout.label(question.schema, key) for key in question.targets]
+    if isinstance(drawn, pd.DataFrame):
+        return drawn.set_axis(names, axis=1)
+    return type(drawn)(zip(names, drawn.values(), strict=True))

@@ -104,7 +104,7 @@ def _run(twin: Twin, rows: range, size: int | None, branch: bool, rngs: Mapping[
 
 def _step(cloud: Cloud, name: str, kernel: Kernel, branch: bool, rng: np.random.Generator) -> Cloud:
     parents = {parent: cloud[parent] for parent in dict.fromkeys(kernel.family.inputs)}
-    if kernel.observations and (unseen := kernel.unseen(parents)) is not None:
+    if not kernel.covered and (unseen := kernel.unseen(parents)) is not None:
         cloud = replace(cloud, unseen=cloud.unseen | unseen)
     if isinstance(kernel, copies.Noise):
         cloud.hidden[name], log_likelihood = kernel.weighed(parents, len(cloud), rng)

@@ -15,9 +15,10 @@ from causalkit.counterfactual.basis import Basis
 from causalkit.counterfactual.worlds import rows_of, settings
 from causalkit.data import MISSING
 from causalkit.display import worlds as pictures
+from causalkit.kernels import Table
 from causalkit.kernels.equation import Equation, agree
 from causalkit.names import listing
-from causalkit.query.question import Each, Is, Question
+from causalkit.query.question import Comparison, Each, Is, Question
 from causalkit.query.terms import World
 from causalkit.task import Task, by_halves, by_pattern, row_by_row
 
@@ -26,7 +27,7 @@ _ACROSS_WORLDS = "No node's value in one world tells of another node's noise in 
 
 def answer(task: Task) -> Answer:
     """Answer a question or a comparison that speaks of more than one world."""
-    found = by_halves(_single, task)
+    found = by_halves(_half if isinstance(task.question, Comparison) else _single, task)
     if not any(half.counterfactual for half in task.question.halves):
         return found
     return replace(found, picture=partial(pictures.draw, task.model.graph, task.question))
@@ -45,30 +46,36 @@ def _single(task: Task) -> Answer:
 
     question, basis = task.single, bases.find(task)
     if basis is None and not question.counterfactual:
-        return _plain(router.answer(task))
+        return replace(router.answer(task), blocks=None)
     if basis is None:
         return _unsettled(task, _no_basis(task))
     kernels = basis.kernels
-    grounds = {n: structure.ground(basis.model, kernels[n], task.assume) for n in basis.worlds.repeated}
-    loose = [node for node, why in grounds.items() if not why and not structure.deterministic(kernels[node])]
+    repeated = {node: kernels[node] for node in basis.worlds.repeated}
+    grounds = {kernel: structure.ground(basis.model, kernel, task.assume) for kernel in repeated.values()}
+    loose = [node for node, k in repeated.items() if not grounds[k] and not structure.deterministic(k)]
     if not loose:
         found = inference.answer(task, basis)
     elif question.index is None:
         found = bounds.from_kernels(task, basis, loose)
     else:
         return _unsettled(task, Refusal("graph", structure.remedy([kernels[node] for node in loose])))
-    assumptions = [structure.assumption(kernels[node], why) for node, why in grounds.items() if why]
-    return found.noting(assumptions=assumptions + _implicit(task, basis))
+    return found.noting(assumptions=[*structure.assumptions(grounds), *_implicit(task, basis)])
 
 
-def _plain(found: Answer) -> Answer:
-    """Another route's answer as half of a comparison, with as many replicates and blocks as ours have."""
+def _half(task: Task) -> Answer:
+    """Half of a comparison, with as many replicates as the other has. One that owes nothing to data is fixed."""
+    found = _single(task)
 
     def replicates() -> np.ndarray | None:
         draws = found.replicates and found.replicates()
-        return None if draws is None else np.resize(draws, (inference.REPLICATES, *draws.shape[1:]))
+        if draws is None and task.model.rows is not None and "rows_used" not in found.diagnostics:
+            draws = found.estimate
+        if draws is None or found.estimate is None:
+            return None
+        return np.resize(draws, (inference.replicate_count(found.estimate), *found.estimate.shape))
 
-    return replace(found, replicates=replicates, blocks=None)
+    diagnostics = {name: value for name, value in found.diagnostics.items() if name != "sd"}
+    return replace(found, replicates=replicates, diagnostics=diagnostics)
 
 
 def _unsettled(task: Task, refusal: Refusal) -> Answer:
@@ -76,7 +83,7 @@ def _unsettled(task: Task, refusal: Refusal) -> Answer:
     question = task.single
     if question.index is None:
         return bounds.from_margins(task, refusal)
-    if bounds.widest(question) is not None:
+    if all(question.variable(key).discrete for key in question.targets):
         return row_by_row(_single, task)
     if (unchanged := _unchanged(question)).any():
         do = {node: Each(_blanked(question, node, unchanged)) for node in question.do}
@@ -108,25 +115,20 @@ def _no_basis(task: Task) -> Refusal:
             'its kernels in full, or accept the learned ones with assume="latent kernels".',
         )
     if graph.kind in ("dag", "admg"):
-        obstacle, remedy = "Hidden causes tie together", "Measuring those causes would help"
+        obstacle, remedy = "Hidden causes tie together", "Measuring those causes"
     else:
-        obstacle, remedy = f"This {graph.kind.upper()} leaves open how to join", "Choosing one DAG would help"
+        obstacle, remedy = f"This {graph.kind.upper()} does not say what links", "Choosing one DAG"
     return Refusal(
         "graph",
-        f"{obstacle} the worlds in which {treatments} differs, so the question is not shown to be identifiable. "
-        f"{remedy}. For a discrete outcome, rows from an experiment (fit(..., intervened=)) narrow the bounds, "
-        'and assume="monotonicity" may then close them.',
+        f"{obstacle} worlds that differ in {treatments}, so the question is not shown to be identifiable. "
+        f"{remedy} would help. For a discrete outcome, rows from an experiment (fit(..., intervened=)) "
+        'narrow the bounds, and assume="monotonicity" may then close them.',
     )
 
 
 def _implicit(task: Task, basis: Basis) -> list[str]:
     """What an answer rests on although the user did not ask for it."""
-    lines, kernels = [], basis.kernels
-    if any(isinstance(setting, World) for _, setting in settings(task.single)):
-        lines.append(_ACROSS_WORLDS)
-    defaults = [
-        n for n, k in kernels.items() if n not in basis.model.kernels.chosen and not k.family.discrete
-    ]
-    if defaults:
-        lines.append(f"The default kernels of {listing(defaults)} have the right form.")
-    return lines
+    nested = any(isinstance(setting, World) for _, setting in settings(task.single))
+    defaults = [kernel for node, kernel in basis.kernels.items() if node not in basis.model.kernels.chosen]
+    regressions = any(not isinstance(kernel, Table) for kernel in defaults)
+    return [_ACROSS_WORLDS] * nested + ["The default regressions have the right form."] * regressions

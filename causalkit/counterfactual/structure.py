@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from causalkit.counterfactual.copies import cuts
 from causalkit.kernels import GLM, Kernel, Learner, Linear, Structural, Table, Values
 from causalkit.kernels.hurdle import Hurdle
 from causalkit.names import listing
@@ -18,6 +20,11 @@ if TYPE_CHECKING:
 
 Ground = Literal["kernel", "additive noise", "monotonicity"]
 """What ties the copies of a node together."""
+
+_KERNEL = "A unit's noise is the same in every world, and enters as these kernels say: {}."
+_ADDITIVE = "Additive noise: in {}, a unit lies as far from its prediction in every world."
+_ONE_WAY = "Monotonicity: no change of causes moves {} up in some units and down in others."
+_RANK = "Monotonicity: a unit keeps its rank in {} in every world."
 
 
 def ground(model: Model, kernel: Kernel, assume: Collection[str]) -> Ground | None:
@@ -43,41 +50,46 @@ def deterministic(kernel: Kernel) -> bool:
 
 
 def structural(kernel: Kernel) -> Structural:
-    """The kernel of a node that is not discrete, with its noise made explicit."""
+    """A kernel that has a `ground`, or no parents, with its noise made explicit."""
     if isinstance(kernel, Structural):
         return kernel
+    if not kernel.family.parents:
+        return _Itself(kernel)
+    if kernel.family.node.discrete:
+        return _Rank(kernel)
     return _Residual(kernel) if isinstance(kernel, Learner) else _Quantile(kernel)
 
 
-def assumption(kernel: Kernel, why: Ground) -> str:
-    """The sentence that an answer carries."""
-    node = kernel.family.node
-    if why == "kernel":
-        return f"{node.name} follows its {kernel} kernel, and a unit's noise is the same in every world."
-    if why == "additive noise":
-        return f"Additive noise: a unit's {node.name} lies as far from its prediction in every world."
-    if node.size == 2:
-        return f"Monotonicity: a change in its causes moves {node.name} the same way in every unit that it moves."
-    order = f" ({' < '.join(map(str, node.states))})" if node.discrete else ""
-    return f"Monotonicity: a unit keeps its rank in {node.name}{order} in every world."
+def assumptions(grounds: Mapping[Kernel, Ground | None]) -> list[str]:
+    """The sentences that an answer carries, one for all the nodes that rest on the same ground."""
+    nodes = defaultdict(list)
+    for kernel, why in grounds.items():
+        node = kernel.family.node
+        if why == "kernel":
+            nodes[_KERNEL].append(f"{node.name} ({kernel})")
+        elif why == "additive noise":
+            nodes[_ADDITIVE].append(node.name)
+        elif why and node.size == 2:
+            nodes[_ONE_WAY].append(node.name)
+        elif why:
+            nodes[_RANK].append(node.name + f" ({' < '.join(map(str, node.states))})" * node.discrete)
+    return [sentence.format(listing(names)) for sentence, names in nodes.items()]
 
 
 def remedy(kernels: Collection[Kernel]) -> str:
     """Why these kernels leave a counterfactual open, and how to opt in to what would settle it."""
-    names = listing(kernel.family.node.name for kernel in kernels)
-    options = [
-        f'assume="{name}"'
-        for name, suits in (("additive noise", _additive), ("monotonicity", _rankable))
-        if all(map(suits, kernels))
-    ]
-    if any(kernel.family.node.shape for kernel in kernels):
-        examples = "VAE()"
-    else:
-        examples = "an Equation" if any(k.family.node.discrete for k in kernels) else "Linear() or Flow()"
+    nodes = [kernel.family.node for kernel in kernels]
+    names = listing(node.name for node in nodes)
+    examples = dict.fromkeys(
+        "VAE()" if n.shape else "an Equation" if n.discrete else "Linear()" for n in nodes
+    )
+    suits = {"additive noise": _additive, "monotonicity": _rankable}
+    options = " or ".join(f'assume="{name}"' for name in suits if all(map(suits[name], kernels)))
     return (
-        f"The data say how often {names} takes each value, but not how the same unit would have responded "
-        f"to other causes, and a table or a default kernel adds nothing. To settle it, choose a structural "
-        f"kernel for {names}, such as {examples}{''.join(f', or pass {option}' for option in options)}."
+        f"A table or a default kernel gives the distribution of {names}, but not how one and the same unit "
+        f"would respond to other causes. To settle it, choose a structural kernel, such as "
+        + " or ".join(examples)
+        + (f", or pass {options}." if options else ".")
     )
 
 
@@ -91,6 +103,43 @@ def _rankable(kernel: Kernel) -> bool:
         if kernel.family.node.discrete
         else isinstance(kernel, Linear | Learner | GLM | Hurdle)
     )
+
+
+@dataclass(frozen=True)
+class _Itself:
+    """A node with no parents is its own noise."""
+
+    kernel: Kernel
+
+    def noise(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        return self.kernel.law({}).sample(size, rng)
+
+    def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
+        return noise
+
+    def abduct(
+        self, parents: Values, values: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return values, np.zeros(len(values))
+
+
+@dataclass(frozen=True)
+class _Rank:
+    """A discrete kernel whose noise is the unit's rank, of which each state covers a range."""
+
+    kernel: Kernel
+
+    def noise(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.random(size)
+
+    def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
+        return (noise[:, None] >= cuts(self.kernel, parents, len(noise))[:, 1:-1]).sum(axis=1)
+
+    def abduct(
+        self, parents: Values, values: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        ends = np.take_along_axis(cuts(self.kernel, parents, len(values)), values[:, None] + [0, 1], axis=1)
+        return rng.uniform(*ends.T), self.kernel.law(parents).log_prob(values)
 
 
 @dataclass(frozen=True)

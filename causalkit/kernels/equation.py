@@ -132,15 +132,16 @@ class Equation(Kernel):
         noise = _called(self.inverse, name, inputs, values).astype(float)
         noise = noise.round() if self.source.discrete else noise
         with np.errstate(all="ignore"):
-            density = self.source.log_prob(np.nan_to_num(noise))
-            if not self.source.discrete:
-                density = density - np.log(self._slope(parents, noise))
-            reached = agree(self.forward(parents, noise), values, 1e-6) & ~np.isnan(density)
-        return noise, np.where(reached, density, -np.inf)
+            slope = 1 if self.source.discrete else self._slope(parents, noise)
+            density = self.source.log_prob(np.nan_to_num(noise)) - np.log(slope)
+            # An inverse also returns something for a value that the function never takes.
+            miss = np.abs(self.forward(parents, noise) - values)
+            reached = miss <= 1e-6 * (np.abs(values) + slope * self._width)
+        return noise, np.where(reached & ~np.isnan(density), density, -np.inf)
 
     def _slope(self, parents: Values, noise: np.ndarray) -> np.ndarray:
         """How fast the node moves with its noise. A side that leaves the function's domain is left out."""
-        step = 1e-5 * self._typical_noise.std()
+        step = 1e-5 * self._width
         below, at, above = (self.forward(parents, noise + move) for move in (-step, 0, step))
         central = (above - below) / 2
         return np.abs(np.where(np.isnan(central), np.fmax(above - at, at - below), central)) / step
@@ -151,7 +152,7 @@ class Equation(Kernel):
         name, noise = self.family.node.name, self._typical_noise
         values = self.forward(parents, noise)
         back = _called(self.inverse, name, self._decoded(parents, len(noise)), values).astype(float)
-        if (np.abs(back - noise) > 1e-3 * noise.std()).mean() > 0.1:
+        if (np.abs(back - noise) > 1e-3 * self._width).mean() > 0.1:
             raise ModelError(
                 f"The inverse of the Equation for {name} does not give back the noise that went in. Correct "
                 "it, or leave it out if two values of the noise can give the same result."
@@ -161,15 +162,19 @@ class Equation(Kernel):
     def _typical_noise(self) -> np.ndarray:
         return self.noise(64, np.random.default_rng(0))
 
+    @cached_property
+    def _width(self) -> float:
+        return float(np.mean(np.abs(self._typical_noise - np.median(self._typical_noise))))
+
     def _decoded(self, parents: Values, size: int) -> dict[str, np.ndarray]:
         """The user's own labels, in fresh arrays that a function is free to change."""
         columns = self.family.decode(parents).items()
         return {name: np.array(np.broadcast_to(v, (size, *v.shape[1:]))) for name, v in columns}
 
 
-def agree(found: np.ndarray, seen: np.ndarray, tolerance: float = 1e-9) -> np.ndarray:
+def agree(found: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Which rows of encoded values are the same, up to rounding."""
-    close = np.isclose(found, seen, rtol=tolerance, atol=1e-12) if found.dtype.kind == "f" else found == seen
+    close = np.isclose(found, seen, rtol=1e-9, atol=1e-12) if found.dtype.kind == "f" else found == seen
     return close.all(axis=tuple(range(1, close.ndim)))
 
 

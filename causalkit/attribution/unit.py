@@ -1,0 +1,141 @@
+"""Why one case is unusual: swap its own noise for usual noise, one mechanism after another."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causalkit.attribution.result import Attribution
+from causalkit.counterfactual import structure
+from causalkit.counterfactual.inference import FEWEST_EFFECTIVE
+from causalkit.engines import sampling, support
+from causalkit.engines.network import Network, generator, rows_of
+from causalkit.errors import ImpossibleEvidence, NotIdentified, QueryError
+from causalkit.kernels import Kernel, Structural, Values
+from causalkit.names import listing
+from causalkit.query import encoding, readout
+from causalkit.query.question import Is
+from causalkit.task import MOST_UNSEEN, Task
+from causalkit_adapters.dowhy import attribution
+
+SAMPLES = 5_000
+ARRAY_SAMPLES = 200
+
+
+def explain(task: Task, nodes: Sequence[str], case: Any) -> Attribution:
+    """The shares of `nodes`, the outcome's causes in order, in its distance from the mean."""
+    question, net = (
+        task.single,
+        Network(task.model.schema, {node: task.model.kernels[node] for node in nodes}),
+    )
+    assumptions = _assumptions(task, net)
+    equations = {node: structure.structural(kernel) for node, kernel in net.kernels.items()}
+    size = ARRAY_SAMPLES if any(net.schema[node].shape for node in nodes) else SAMPLES
+    known = _values(task, nodes, case)
+    usual = {node: equations[node].noise(size, generator(task.seed, node)) for node in nodes}
+    own = _abducted(net, equations, known, size, np.random.default_rng(task.seed))
+    pools = {node: np.concatenate([own[node], usual[node]]) for node in nodes}
+
+    def run(draws: np.ndarray) -> dict[str, np.ndarray]:
+        values: dict[str, np.ndarray] = {}
+        for node, chosen in zip(nodes, draws.T, strict=True):
+            noise = pools[node][np.where(chosen < 0, np.arange(size), size + chosen)]
+            values[node] = equations[node].forward(
+                {p: values[p] for p in net.kernels[node].family.inputs}, noise
+            )
+        return values
+
+    def outcome(draws: np.ndarray) -> np.ndarray:
+        return readout.scores(question, run(draws))  # type: ignore[arg-type]
+
+    everyone, this_one = np.tile(np.arange(size)[:, None], len(nodes)), np.full((size, len(nodes)), -1)
+    if (
+        max(
+            np.mean(sampling.unseen_rows(support.with_gaps(net), run(draws)))
+            for draws in (everyone, this_one)
+        )
+        > MOST_UNSEEN
+    ):
+        raise NotIdentified(
+            "Can't tell: this rests on parents that the data never showed. More rows would help."
+        )
+    shares = attribution.of_unit(outcome, len(nodes), size, task.seed)
+    gaps = [node for node in nodes if node not in known and node not in task.model.graph.latent]
+    return Attribution(
+        listing(question.outcomes)
+        if question.asks == "mean"
+        else f"the event on {listing(question.outcomes)}",
+        float(outcome(everyone).mean()),
+        float(outcome(this_one).mean()),
+        pd.Series(shares, nodes),
+        ("usual", "this case"),
+        tuple(assumptions),
+        (f"The case lacks {listing(gaps)}, so the shares are averages over its likely values.",) * bool(gaps),
+        pd.Series(
+            {node: _surprise(own[node], usual[node]) for node in nodes if _measured(net.kernels[node])}
+        ),
+    )
+
+
+def _measured(kernel: Kernel) -> bool:
+    return kernel.family.node.type == "continuous" and getattr(kernel, "finite", None) is None
+
+
+def _surprise(own: np.ndarray, usual: np.ndarray) -> float:
+    return float((own.mean() - usual.mean()) / usual.std()) if usual.std() else np.nan
+
+
+def _assumptions(task: Task, net: Network) -> list[str]:
+    kernels = [k for k in net.kernels.values() if k.family.parents and not structure.deterministic(k)]
+    grounds = {kernel: structure.ground(task.model, kernel, task.assume) for kernel in kernels}
+    if loose := [kernel for kernel, why in grounds.items() if not why]:
+        raise NotIdentified(f"Can't tell what made this case what it is. {structure.remedy(loose)}")
+    return structure.assumptions(grounds)
+
+
+def _values(task: Task, nodes: Sequence[str], case: Any) -> Values:
+    """The case's encoded values, each as one row. An empty cell is unknown, and other columns are ignored."""
+    if isinstance(case, pd.DataFrame) and len(case) == 1:
+        case = {name: column.iloc[0] for name, column in case.items()}
+    if not isinstance(case, Mapping | pd.Series):
+        raise QueryError(
+            "A case is a mapping or one row of a frame. To compare many rows, pass them as after=."
+        )
+    given = {str(name): value for name, value in case.items() if not np.all(pd.isna(value))}
+    if lacking := [node for node in task.single.outcomes if node not in given]:
+        raise QueryError(f"The case has no value of {listing(lacking)}, so there is nothing to explain.")
+    schema = task.model.schema
+    return {node: rows_of(Is(encoding.value(schema[node], given[node]))) for node in nodes if node in given}
+
+
+def _abducted(
+    net: Network, equations: Mapping[str, Structural], known: Values, size: int, rng: np.random.Generator
+) -> Values:
+    """Equally weighted draws of the case's own noise."""
+    values, noise, log_weights = {}, {}, np.zeros(size)
+    for node, equation in equations.items():
+        parents = {parent: values[parent] for parent in net.kernels[node].family.inputs}
+        if node in known:
+            values[node] = known[node].repeat(size, axis=0)
+            noise[node], log_likelihood = equation.abduct(parents, values[node], rng)
+            if not np.any(log_likelihood > -np.inf) and known.keys() >= parents.keys():
+                raise ImpossibleEvidence(
+                    f"The kernel of {node} cannot give this case's value: look there first."
+                )
+            log_weights = log_weights + log_likelihood
+        else:
+            noise[node] = equation.noise(size, rng)
+            values[node] = equation.forward(parents, noise[node])
+    if not np.ptp(np.nan_to_num(log_weights)) and log_weights[0] > -np.inf:
+        return noise
+    if (effective := sampling.effective_size(log_weights)) < (FEWEST_EFFECTIVE if size == SAMPLES else 1):
+        raise QueryError(
+            f"This case is so rare that {size:,} samples were worth {effective:.0f}. Give its values of "
+            f"{listing(node for node in equations if node not in known)} too."
+        )
+    weights = np.exp(log_weights - log_weights.max())
+    chosen = rng.choice(size, size, p=weights / weights.sum())
+    return {node: draws[chosen] for node, draws in noise.items()}
