@@ -1,5 +1,7 @@
 """A permutation test: shuffle one side among rows that are alike in the given variables."""
 
+import math
+
 import numpy as np
 
 from causalkit.dependence.mixed import effect_size, obstacle
@@ -10,12 +12,13 @@ from causalkit.parallel import repeat
 BLOCK = 8
 """Rows are split into blocks of neighbours until a further split would leave fewer than this."""
 
+BATCH = 111
 ENOUGH = 20
 """Once this many shuffles have matched the data, more of them would not change the verdict."""
 
 
 def permutation(regression: Regression, x: Nodes, y: Nodes, most: int, seed: int) -> Outcome:
-    """Compare the residuals' squared correlations with those of up to `most` shuffles.
+    """Compare the residuals' squared correlations with those of shuffles, until there are about `most`.
 
     The test is exact when every given variable is discrete.
     """
@@ -30,15 +33,15 @@ def permutation(regression: Regression, x: Nodes, y: Nodes, most: int, seed: int
     # Fitting the same terms to both sides makes their residuals more alike than shuffled ones.
     bar = observed * (1 - regression.basis.shape[1] / total) * (1 - 1e-9)
 
-    def matches(rng: np.random.Generator) -> bool:
-        shuffled = left[np.argsort(blocks + rng.random(len(blocks)))]
-        return bool(((shuffled.T @ right) ** 2).sum() >= bar)
+    def matches(rng: np.random.Generator) -> int:
+        shuffles = (left[np.argsort(blocks + rng.random(len(blocks)))] for _ in range(BATCH))
+        return sum(bool(((shuffled.T @ right) ** 2).sum() >= bar) for shuffled in shuffles)
 
     drawn = matched = 0
     while drawn < most and matched < ENOUGH:
-        more = min(max(drawn, 99), most - drawn)
-        matched += sum(repeat(matches, more, seed + drawn, "Shuffling"))
-        drawn += more
+        batches = math.ceil(min(max(drawn, 1), most - drawn) / BATCH)
+        matched += sum(repeat(matches, batches, seed + drawn, "Shuffling"))
+        drawn += batches * BATCH
     dof, size = left.shape[1] * right.shape[1], effect_size(regression, x, y)
     note = f"The p-value comes from {drawn:,} shuffles."
     return Outcome(observed * regression.dof, dof, (matched + 1) / (drawn + 1), size, total, note)

@@ -1,10 +1,10 @@
 """A test for vectors, images and text: does one side help to predict the other, in rows held out?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from causalkit.data import Dataset, read
+from causalkit.data import Dataset, Variable
 from causalkit.dependence.mixed import mixed
 from causalkit.dependence.outcome import Nodes, Outcome, untestable
 from causalkit.dependence.residuals import Regression
@@ -38,13 +38,18 @@ def prediction(rows: Dataset, x: Nodes, y: Nodes, given: Nodes, seed: int) -> Ou
 
     plain = tuple(name for name in given if rows.schema[name].type in ("discrete", "continuous"))
     stand_ins = predicted(conditions, scores).T if plain != given else []
-    values = [*scores.T, *stand_ins, *(rows[name] for name in plain)]
-    table = {str(position): column[~training] for position, column in enumerate(values)}
-    kinds = ["continuous"] * (len(values) - len(plain)) + [rows.schema[name].type for name in plain]
-    held_out = read(table, types=dict(zip(table, kinds, strict=True)))
-    outcome = mixed(Regression(held_out, tuple(table)[2:]), ("0",), ("1",))
+    outcome = _test_held_out(rows.select(plain), [*scores.T, *stand_ins], ~training)
     note = f"{training.sum():,} of the rows trained the predictor, and the rest tested it."
     return outcome._replace(rows=rows.total, note=outcome.note or note)
+
+
+def _test_held_out(given: Dataset, scores: Sequence[np.ndarray], held_out: np.ndarray) -> Outcome:
+    """The mixed test of the first two scores, given the other scores and the columns of `given`."""
+    variables = [*(Variable("score", "continuous") for _ in scores), *given.schema.values()]
+    names = tuple(map(str, range(len(variables))))
+    values = [*scores, *given.columns.values()]
+    rows = Dataset(dict(zip(names, variables, strict=True)), dict(zip(names, values, strict=True)))
+    return mixed(Regression(rows.take(held_out), names[2:]), names[:1], names[1:2])
 
 
 def _inputs(rows: Dataset, names: Nodes) -> np.ndarray:

@@ -61,6 +61,12 @@ class Regression:
         """
         return self._fit(names)[1]
 
+    @cached_property
+    def contexts(self) -> np.ndarray:
+        """The given numbers and strata as uncorrelated columns of variance 1, along which a link may vary."""
+        both = np.hstack([self.numbers, self.standardised(indicators(self.strata, self.weights))])
+        return self._whitened(both) * np.sqrt(self.rows.total)
+
     def covariances(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """The sum over the observations of each column of `left` times each column of `right`."""
         return left.T @ (right if self.rows.counts is None else right * self.weights[:, None])

@@ -21,6 +21,7 @@ def table_tests(tables: Sequence[np.ndarray], *, pearson: bool, asymptotic: bool
     A state that a stratum lacks costs no degree of freedom. Unless `asymptotic`, the chi-square
     distribution is trusted only on tables that are full enough for it.
     """
+    tables = [table if len(table) <= table.shape[1] else table.swapaxes(0, 1) for table in tables]
     alike = defaultdict(list)
     for position, table in enumerate(tables):
         alike[table.shape[:2]].append(position)

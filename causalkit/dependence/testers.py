@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -134,7 +135,7 @@ class Tester:
 
     @cached_property
     def _gappy(self) -> frozenset[str]:
-        return frozenset(name for name in self.names if not self.rows.present([name]).all())
+        return frozenset(filter(self.rows.has_gaps, self.names))
 
     @cached_property
     def _correlations(self) -> np.ndarray:
@@ -160,6 +161,8 @@ class Tester:
 
 def tester(rows: Dataset, test: str | None = None, *, seed: int = 0, **options: Any) -> Tester:
     """Prepare `rows` for many calls `(x, y, given)` of one test. The options are those of `Tester`."""
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise QueryError(f"seed= must be a whole number that is 0 or more and below 2**32, not {seed!r}.")
     if test is not None:
         choose("test", test, TESTS, QueryError)
         for variable in rows.schema.values():

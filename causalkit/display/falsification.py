@@ -30,7 +30,7 @@ def independence_card(result: IndependenceTest) -> Card:
         verdicts = "nearly independent", "a dependence is not ruled out"
     else:
         verdicts = "dependent", "no evidence of dependence"
-    measure = MEASURES.get(result.test, "largest partial correlation")
+    measure = MEASURES.get(result.test, "on the scale of a correlation")
     facts = {
         "Test": result.test,
         "Statistic": result.statistic,

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MOST_CONSTRAINTS = 100
 """A graph can have exponentially many Verma constraints."""
 
-COLUMNS = "implication verdict effect_size p_value adjusted_p mend test statistic dof rows note".split()  # noqa: SIM905
+VERDICTS = ("violated", "consistent", "untestable")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,26 +127,37 @@ def falsify(
             f"{incomplete:,} of the tests left out rows with empty cells; `rows` says how many remain."
         )
 
-    stated = [*claims, *constraints]
-    table = _ranked(outcomes, alpha, implication=list(map(str, stated)), test=tests)
-    repairs = mends(graph, [stated[position] for position in table.index[table["verdict"] == "violated"]])
-    table["mend"] = [*map(_text, repairs), *[""] * (len(table) - len(repairs))]
-    best = max(repairs, key=lambda repair: repair.removes, default=Mend((), 0))
-    table = table[COLUMNS].reset_index(drop=True)
+    table, best = _tabulated(graph, [*claims, *constraints], tests, outcomes, alpha)
     return Falsification(graph, table, alpha, _text(best), best.removes, tuple(notes))
 
 
-def _ranked(outcomes: Sequence[Outcome], alpha: float, **labels: list[str]) -> pd.DataFrame:
-    """The violations by size, then the other tests by p-value, then what could not be tested."""
-    columns = {name: [outcome[place] for outcome in outcomes] for place, name in enumerate(Outcome._fields)}
-    p_values, testable = np.array(columns["p_value"]), np.array(columns["dof"]) > 0
+def _tabulated(
+    graph: Graph, stated: Sequence[Any], tests: Sequence[str], outcomes: Sequence[Outcome], alpha: float
+) -> tuple[pd.DataFrame, Mend]:
+    """The violations by size, then the other tests by p-value, then the untestable; and the best mend."""
+    numbers = np.array([outcome[:-1] for outcome in outcomes]).reshape(-1, len(Outcome._fields) - 1)
+    statistic, dof, p_value, effect_size, rows = numbers.T
     adjusted = np.ones(len(outcomes))
-    if testable.any():
-        adjusted[testable] = multiplicity.adjusted(p_values[testable])
-    standing = np.select([adjusted <= alpha, testable], [0, 1], 2)
-    verdicts = np.array(["violated", "consistent", "untestable"])[standing]
-    order = np.lexsort((np.where(standing == 0, np.negative(columns["effect_size"]), p_values), standing))
-    return pd.DataFrame({**columns, **labels, "adjusted_p": adjusted, "verdict": verdicts}).iloc[order].copy()
+    if dof.any():
+        adjusted[dof > 0] = multiplicity.adjusted(p_value[dof > 0])
+    standing = np.select([adjusted <= alpha, dof > 0], [0, 1], 2)
+    order = np.lexsort((np.where(standing == 0, -effect_size, p_value), standing))
+    places = order.tolist()
+    repairs = mends(graph, [stated[place] for place in order[standing[order] == 0]])
+    table = {
+        "implication": [str(stated[place]) for place in places],
+        "verdict": [VERDICTS[code] for code in standing[order].tolist()],
+        "effect_size": effect_size[order],
+        "p_value": p_value[order],
+        "adjusted_p": adjusted[order],
+        "mend": [*map(_text, repairs), *[""] * (len(order) - len(repairs))],
+        "test": [tests[place] for place in places],
+        "statistic": statistic[order],
+        "dof": dof[order],
+        "rows": rows[order],
+        "note": [outcomes[place].note for place in places],
+    }
+    return pd.DataFrame(table), max(repairs, key=lambda repair: repair.removes, default=Mend((), 0))
 
 
 def _text(mend: Mend) -> str:
