@@ -6,6 +6,7 @@ batch axes (rows of evidence, draws of the tables), which broadcast and are neve
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,7 @@ def check_size(cells: int, work: int = 0) -> None:
 
 def plan(factors: Sequence[Factor], keep: Scope) -> Plan:
     """How `contract` would proceed. Raises `TooLarge` if it could not."""
-    sizes = {
-        name: size
-        for scope, values in factors
-        for name, size in zip(scope, values.shape[values.ndim - len(scope) :], strict=True)
-    }
-    scopes = tuple(tuple(scope) for scope, _ in _padded(factors))
-    found = elimination.plan(scopes, tuple(sizes.items()), tuple(keep))
+    found = _plan(tuple([(tuple(scope), values.shape) for scope, values in _padded(factors)]), tuple(keep))
     check_size(found.largest, found.work)
     return found
 
@@ -123,12 +118,22 @@ def maximise(factors: Sequence[Factor], keep: Scope) -> dict[Hashable, int]:
     return best
 
 
+@lru_cache(maxsize=512)
+def _plan(shapes: tuple[tuple[Scope, tuple[int, ...]], ...], keep: Scope) -> Plan:
+    sizes = {
+        name: size for scope, shape in shapes for name, size in zip(scope[::-1], shape[::-1], strict=False)
+    }
+    return elimination.plan([scope for scope, _ in shapes], sizes, keep)
+
+
 def _padded(factors: Sequence[Factor]) -> Sequence[Factor]:
     return [*factors, *[_ONE] * (2 - len(factors))]
 
 
 def _batch_shape(factors: Sequence[Factor]) -> tuple[int, ...]:
-    shapes = {values.shape[: values.ndim - len(scope)] for scope, values in factors} - {()}
+    shapes = {
+        values.shape[: values.ndim - len(scope)] for scope, values in factors if values.ndim > len(scope)
+    }
     return np.broadcast_shapes(*shapes) if shapes else ()
 
 
@@ -153,8 +158,7 @@ def _product(subscripts: str, step: Step, left: np.ndarray, right: np.ndarray) -
 
 def _forward(steps: Plan, operands: list[Any]) -> np.ndarray:
     for step in steps.steps:
-        a, b, out = step.subscripts
-        operands.append(_product(f"{a},{b}->{out}", step, operands[step.left], operands[step.right]))
+        operands.append(_product(step.equation, step, operands[step.left], operands[step.right]))
         operands[step.left] = operands[step.right] = None
     return np.asarray(operands[-1], dtype=float)
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from itertools import combinations
 from string import ascii_letters
 
@@ -27,6 +27,10 @@ class Step:
     subscripts: tuple[str, str, str]
     work: int
 
+    @cached_property
+    def equation(self) -> str:
+        return "{},{}->{}".format(*self.subscripts)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -36,18 +40,16 @@ class Plan:
     largest: int
     greedy: bool
 
-    @property
+    @cached_property
     def work(self) -> int:
         return sum(step.work for step in self.steps)
 
 
-@lru_cache(maxsize=512)
-def plan(scopes: tuple[Scope, ...], sizes: tuple[tuple[Hashable, int], ...], keep: Scope) -> Plan:
+def plan(scopes: Sequence[Scope], size: Mapping[Hashable, int], keep: Scope) -> Plan:
     """The cheaper of opt_einsum's greedy order and weighted min-fill, for two or more factors.
 
     Neither always wins: on munin greedy can plan a table a billion times larger.
     """
-    size = dict(sizes)
     greedy = _steps(scopes, size, keep, _greedy_pairs(scopes, size, keep), greedy=True)
     if greedy.work < WORTH_A_SEARCH:
         return greedy

@@ -6,10 +6,9 @@ import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
-from causalkit import counterfactual, estimation, router, storage
+from causalkit import attribution, decision, estimation, router, storage
 from causalkit.answer import Answer
 from causalkit.data import Dataset, Schema, Variable, read
 from causalkit.display import models
@@ -68,7 +67,7 @@ class Model(Shown):
             for n, k in self.specified.items()
             if k.complete and n in families
         }
-        self.kernels = Kernels(given, chosen=frozenset(given))
+        self.kernels = Kernels(given, chosen=frozenset(given), guessed=binding.guessed(self.graph, given))
 
     @classmethod
     def from_pgmpy(cls, network: Any) -> Model:
@@ -158,21 +157,12 @@ class Model(Shown):
         )
         return likelihood.total(self, rows)
 
-    def refute(self, query: str | Query | Effect | Contrast, **options: Any) -> Any:
-        """Stress tests of an effect estimate, and its sensitivity to hidden confounding."""
-        return estimation.refute(self, query, **options)
-
-    def decide(self, *arguments: Any, **options: Any) -> Any:
-        """The action, or the policy, with the best expected utility under `do`."""
-        return counterfactual.decide(self, *arguments, **options)
-
-    def attribute(self, *arguments: Any, **options: Any) -> Any:
-        """Which mechanisms account for an unusual outcome, or for a change between two data sets."""
-        return counterfactual.attribute(self, *arguments, **options)
-
-    def save(self, path: str | Path, **options: Any) -> Any:
-        """Write the model to one file, which `ck.load` reads."""
-        return storage.save(self, path, **options)
+    # Each of these is a function of a model, documented where it is written.
+    refute = estimation.refute
+    decide = decision.decide
+    attribute = attribution.attribute
+    save = storage.save
+    to_dowhy = estimation.to_dowhy
 
     def to_pgmpy(self) -> Any:
         """The model as a pgmpy network, if it is all discrete or all linear Gaussian."""
@@ -181,10 +171,6 @@ class Model(Shown):
     def to_pyro(self) -> Callable[..., Any]:
         """The model as a Pyro program of `size`, on one plate. A discrete site holds the position of its state."""
         return exports.to_pyro(self)
-
-    def to_dowhy(self, *arguments: Any, **options: Any) -> Any:
-        """A DoWhy `CausalModel` on a copy of the data."""
-        return estimation.to_dowhy(self, *arguments, **options)
 
     def variable(self, node: str) -> Variable:
         """The type and states of a node."""
@@ -201,7 +187,7 @@ class Model(Shown):
 
     def task(self, question: Any, *settings: Any, **named: Any) -> Task:
         """What routes are handed. After `do`, the question goes to the model before it, which has the data."""
-        if self.intervention is None or question.halves[0].counterfactual:
+        if self.intervention is None or any(half.counterfactual for half in question.halves):
             return Task(self, question, *settings, **named)
         before, done = self.intervention
         return Task(before, surgery.under(done, question), *settings, **named)

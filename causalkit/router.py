@@ -52,17 +52,21 @@ def trusts(task: Task, nodes: Sequence[str]) -> bool:
 
 def _route(task: Task) -> Answer:
     question = task.single
-    if isinstance(task.question, Comparison) and not _alike(task.question):
+    alike = not isinstance(task.question, Comparison) or _alike(task.question)
+    if any(half.counterfactual for half in task.question.halves):
+        in_one_group = alike and _estimable(task) and (estimation.requested(task) or not _dense(task))
+        return by_pattern(_identified if in_one_group else counterfactual.answer, task)
+    if not alike:
         return by_halves(_route, task)
     if estimation.requested(task):
         return by_pattern(_identified, task)
-    if question.counterfactual:
-        return by_pattern(
-            _identified if _estimable(task) and not _dense(task) else counterfactual.answer, task
-        )
     nodes = own_kernels(needs(task.model.graph, question)[0], question)
     if trusts(task, nodes) and _kernels_come_first(task, nodes):
-        return kernels.answer(task)
+        return (
+            by_pattern(counterfactual.answer, task)
+            if counterfactual.enumerable(task, nodes)
+            else kernels.answer(task)
+        )
     if task.model.rows is None and (missing := [node for node in nodes if node not in task.model.kernels]):
         raise ModelError(
             f"The model has no kernel for {listing(missing)}, and no data. Call model.fit(data), or give "
@@ -90,7 +94,7 @@ def _identified(task: Task) -> Answer:
     if latent := [node for node in named if node in graph.latent]:
         return _about_latent(task, latent)
     found = identify_nodes(graph, question.outcomes, question.treatments, _context(task))
-    if estimation.requested(task) and (found.identified or task.method == "iv"):
+    if estimation.requested(task) and (found.identified or estimation.by_instrument(task)):
         return estimation.answer(task, found)
     if not found.identified:
         return row_by_row(partial(unidentified.answer, identification=found), task)
@@ -126,7 +130,7 @@ def _alike(comparison: Comparison) -> bool:
         (half.asks, half.targets, set(half.do), set(half.given), set(half.factual), half.soft)
         for half in comparison.halves
     )
-    return first == second or (comparison.first.counterfactual and comparison.second.counterfactual)
+    return first == second
 
 
 def _estimable(task: Task) -> bool:
@@ -173,7 +177,7 @@ def _annotated(found: Answer, task: Task) -> Answer:
         assumptions.append("The kernels learned for latent nodes are right, which the data cannot check.")
     if model.rows is not None and found.estimate is not None:
         flags += _extrapolations(task)
-        if model.rows.clusters is not None and "clusters" not in found.diagnostics:
+        if model.rows.clustered and "clusters" not in found.diagnostics:
             flags.append(
                 "The interval treats the rows as independent: only effect estimates allow for clusters."
             )
@@ -191,7 +195,7 @@ def _extrapolations(task: Task) -> list[str]:
                 and rows.schema[node].type == "continuous"
             ):
                 values = seen.value if isinstance(seen, Is) else seen.values
-                low, high = np.nanmin(rows[node]), np.nanmax(rows[node])
+                low, high = rows.span(node)
                 if np.any((values < low) | (values > high)):
                     flags.append(f"This extrapolates: in the data, {node} runs from {low:.4g} to {high:.4g}.")
     return flags

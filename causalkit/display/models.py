@@ -26,11 +26,17 @@ def card(model: Model) -> Card:
     title += f", after setting {listing(done)}" if done else ""
     title += "" if rows is None else f", fitted on {number(round(rows.total))} rows"
     facts = {name.replace("_", " "): value for name, value in model.diagnostics.items()}
-    if rows is not None and (incomplete := rows.weights @ ~rows.present(rows.columns)):
-        facts["incomplete rows"] = round(incomplete)
+    if rows is not None and rows.incomplete:
+        facts["incomplete rows"] = round(rows.incomplete)
     pictures = [lambda: graph.draw(do=done)] if len(graph.nodes) <= MOST_DRAWN else []
+    flags = [flag for kernel in model.kernels.ready.values() for flag in kernel.flags]
     return Card(
-        title, tables=[table.loc[:, table.ne("").any()]], facts=facts, pictures=pictures, most_rows=MOST_DRAWN
+        title,
+        flags,
+        tables=[table.loc[:, table.ne("").any()]],
+        facts=facts,
+        pictures=pictures,
+        most_rows=MOST_DRAWN,
     )
 
 

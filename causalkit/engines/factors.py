@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +29,7 @@ def factors(network: Network) -> tuple[list[Factor], np.ndarray]:
         if isinstance(kernel, Table):
             found.append(restrict(kernel.family.names, kernel.probabilities, network.known))
             continue
-        scope, logs = tabulate(kernel.family, network.known, lambda v, k=kernel: _log_prob(k, v))  # type: ignore[misc]
+        scope, logs = tabulate(kernel.family, network.known, partial(_log_prob, kernel))
         peak = np.nan_to_num(logs.max(axis=tuple(range(-len(scope), 0)), keepdims=True), neginf=0)
         found.append((scope, np.exp(logs - peak)))
         log_scale = log_scale + peak.reshape(logs.shape[: logs.ndim - len(scope)])
@@ -37,17 +39,15 @@ def factors(network: Network) -> tuple[list[Factor], np.ndarray]:
 
 def restrict(names: tuple[str, ...], table: np.ndarray, known: Values) -> Factor:
     """A table at the known values of its nodes, with a batch axis if they differ by row."""
-    index = [known[name][0] if len(known.get(name, ())) == 1 else slice(None) for name in names]
-    names = tuple(name for name, part in zip(names, index, strict=True) if isinstance(part, slice))
-    table = table[(*index, ...)]
-    varying = [axis for axis, name in enumerate(names) if name in known]
-    if not varying:
+    fixed = [axis for axis, name in enumerate(names) if name in known]
+    if not fixed:
         return names, table
-    rows = tuple(known[names[axis]] for axis in varying)
-    return tuple(n for n in names if n not in known), np.moveaxis(table, varying, range(len(varying)))[rows]
+    free = [axis for axis, name in enumerate(names) if name not in known]
+    rows = tuple(values if len(values := known[names[axis]]) > 1 else values[0] for axis in fixed)
+    return tuple(names[axis] for axis in free), table.transpose(fixed + free)[(*rows, ...)]
 
 
-def tabulate(family: Family, known: Values, function: Callable[[Values], np.ndarray]) -> Factor:
+def tabulate(family: Family, known: Values, function: Callable[[Values], Any]) -> Factor:
     """`function` of the family's values, for every state of its unknown members."""
     free = [variable for variable in (*family.parents, family.node) if variable.name not in known]
     fixed = {name: known[name] for name in family.names if name in known}
@@ -77,8 +77,8 @@ def seen_only(network: Network) -> Mapping[str, Factor]:
     """For each kernel with parents that the data never showed, a factor that is zero there."""
     masks = {}
     for node, kernel in network.kernels.items():
-        if kernel.observations and not (isinstance(kernel, Table) and kernel.covered):
-            scope, unseen = tabulate(kernel.family, network.known, lambda v, k=kernel: _unseen(k, v))  # type: ignore[misc]
+        if not kernel.covered:
+            scope, unseen = tabulate(kernel.family, network.known, kernel.unseen)
             if unseen.any():
                 masks[node] = (scope, 1.0 - unseen)
     return masks
@@ -87,7 +87,3 @@ def seen_only(network: Network) -> Mapping[str, Factor]:
 def _log_prob(kernel: Kernel, values: Values) -> np.ndarray:
     parents = {name: values[name] for name in kernel.family.inputs}
     return kernel.law(parents).log_prob(values[kernel.family.node.name])
-
-
-def _unseen(kernel: Kernel, values: Values) -> np.ndarray:
-    return np.zeros((), dtype=bool) if (unseen := kernel.unseen(values)) is None else unseen

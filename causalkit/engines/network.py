@@ -75,6 +75,7 @@ class Result:
     limits: tuple[np.ndarray, np.ndarray] | None = None
     blocks: np.ndarray | None = None
     draw: Callable[[], Any] | None = None
+    flags: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -108,31 +109,34 @@ def network(model: Model, question: Question, nodes: Iterable[str]) -> Network:
         setting = question.do.get(node)
         kernel = setting if isinstance(setting, Kernel) else model.kernels[node]
         kernels[node] = shifted(kernel, setting.by) if isinstance(setting, Shift) else kernel
-    known = {node: _rows(setting) for node, setting in question.do.items() if isinstance(setting, Is | Each)}
+    known = {
+        node: rows_of(setting) for node, setting in question.do.items() if isinstance(setting, Is | Each)
+    }
     vague = {}
     for node in question.conditions:
         if _exact(question, node) and node not in known:
-            known[node] = _rows(question.given[node])
-        elif node in kernels:
+            known[node] = rows_of(question.given[node])
+        elif node not in known and any(node in kernel.family.names for kernel in kernels.values()):
             vague[node] = question.given[node]
     return Network(model.schema, kernels, known, vague)
 
 
 def contradicted(question: Question) -> Any:
     """Whether, in each row, the evidence on a node disagrees with the value that it was set to."""
-    clash = np.zeros(1, dtype=bool)
-    for node, seen in question.given.items():
-        if isinstance(setting := question.do.get(str(node)), Is | Each):
+    clash: Any = np.False_
+    for node, setting in question.do.items():
+        if isinstance(setting, Is | Each) and (seen := question.given.get(node)) is not None:
             if isinstance(seen, Each):
                 clash = clash | (
-                    question.variable(node).present(seen.values) & (seen.values != _rows(setting))
+                    question.variable(node).present(seen.values) & (seen.values != rows_of(setting))
                 )
             else:
-                clash = clash | ~seen.holds(_rows(setting))
+                clash = clash | ~seen.holds(rows_of(setting))
     return clash
 
 
-def _rows(condition: Any) -> np.ndarray:
+def rows_of(condition: Any) -> np.ndarray:
+    """The values of an `Is` or an `Each`, with a first axis over rows."""
     if isinstance(condition, Each):
         return condition.values
     return np.array([condition.value], dtype=object if isinstance(condition.value, str) else None)

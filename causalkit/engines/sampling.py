@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causalkit.data import Schema
+from causalkit.display.images import Gallery
 from causalkit.engines.network import Network, Result, generator
 from causalkit.errors import QueryError
 from causalkit.kernels import Kernel, Values
@@ -20,6 +21,7 @@ from causalkit_adapters.pyro import inference, program
 
 METHODS = ("importance", "nuts", "svi")
 PARTICLES = 20_000
+MOST_PARTICLES = 20_000_000
 ARRAY_PARTICLES = 1_000
 CHAIN_DRAWS = 1_000
 ENOUGH_EFFECTIVE = 1_000
@@ -39,6 +41,10 @@ def default_size(network: Network) -> int:
 
 def evaluate(network: Network, question: Question, seed: int, method: str, size: int | None) -> Result:
     """Sample the question's targets. With no `size`, a thin first sample is followed by a larger one."""
+    if size is not None and not (isinstance(size, int | np.integer) and BLOCKS <= size <= MOST_PARTICLES):
+        raise QueryError(
+            f"samples= must be a whole number from {BLOCKS} to {MOST_PARTICLES:,}, not {size!r}."
+        )
     if method != "importance":
         return _guided(network, question, seed, method, size)
     values, log_weights = particles(network, size or default_size(network), seed)
@@ -99,6 +105,14 @@ def summarise(
             f"The kernels gave values of {listing(targets)} that are not finite. Check their formulas."
         )
 
+    flags: tuple[str, ...] = ()
+    if question.asks in ("probability", "distribution"):
+        found = found.round(12)
+        if question.asks == "probability" and found in (0, 1):
+            flags = (
+                f"All the samples agree, so a chance below about {3 / effective:.1g} cannot be ruled out.",
+            )
+
     def block(rows: np.ndarray) -> np.ndarray:
         part = readout.from_samples(question, {key: v[rows] for key, v in targets.items()}, weights[rows])
         return found + BLOCKS * (part - found * weights[rows].sum())
@@ -116,24 +130,26 @@ def summarise(
     diagnostics = {"samples": size, "effective_samples": round(effective)}
     if question.asks == "mean" and not found.shape:
         diagnostics["sd"] = float(np.sqrt(weights @ (readout.scores(question, targets) - found) ** 2))  # type: ignore[assignment]
-    return Result(found, blocks=blocks, draw=draw, diagnostics=diagnostics)
+    return Result(found, blocks=blocks, draw=draw, flags=flags, diagnostics=diagnostics)
 
 
 def as_table(schema: Schema, values: Mapping[Any, np.ndarray]) -> Any:
     """Encoded samples as users get them: a frame, or a dict of arrays when a node is an image."""
     variables = {key: schema[node_of(key)] for key in values}
     if any(variable.shape for variable in variables.values()):
-        return {str(key): np.array(variable.decode(values[key])) for key, variable in variables.items()}
+        return Gallery(
+            {readout.label(schema, key): np.array(v.decode(values[key])) for key, v in variables.items()}
+        )
     columns = {
-        str(key): variable.column(np.require(values[key], requirements="W"))
+        readout.label(schema, key): variable.column(np.require(values[key], requirements="W"))
         for key, variable in variables.items()
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def unseen_rows(network: Network, values: Values) -> Any:
+def unseen_rows(kernels: Mapping[str, Kernel], values: Values) -> Any:
     """Which samples passed through parents that the data never showed."""
-    masks = [kernel.unseen(values) for kernel in network.kernels.values() if kernel.observations]
+    masks = [kernel.unseen(values) for kernel in kernels.values() if not kernel.covered]
     return sum((mask for mask in masks if mask is not None), 0) > 0
 
 
@@ -144,7 +160,7 @@ def _weights(log_weights: np.ndarray) -> np.ndarray:
 
 
 def _with_unseen(result: Result, network: Network, values: Values, log_weights: np.ndarray) -> Result:
-    return replace(result, unseen=float(np.sum(_weights(log_weights) * unseen_rows(network, values))))
+    return replace(result, unseen=float(np.sum(_weights(log_weights) * unseen_rows(network.kernels, values))))
 
 
 def _guided(network: Network, question: Question, seed: int, method: str, size: int | None) -> Result:

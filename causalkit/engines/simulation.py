@@ -10,7 +10,7 @@ import numpy as np
 
 from causalkit import router
 from causalkit.answer import Answer
-from causalkit.engines import surrogate
+from causalkit.engines import support, surrogate
 from causalkit.engines.network import Network, generator, needs, network, own_kernels
 from causalkit.engines.sampling import as_table, unseen_rows
 from causalkit.errors import NotIdentified
@@ -30,8 +30,7 @@ def sample(task: Task, size: int) -> Any:
     rngs = {node: generator(task.seed, node) for node in net.kernels}
     pieces = [_forward(part, len(range(i, size, len(parts))), rngs) for i, part in enumerate(parts)]
     values = pieces[0] if len(pieces) == 1 else {n: np.concatenate([p[n] for p in pieces]) for n in pieces[0]}
-    bare = replace(net, kernels={n: k for n, k in net.kernels.items() if not getattr(k, "prior", 0)})
-    if question.do and (unseen := np.mean(unseen_rows(bare, values))) > MOST_UNSEEN:
+    if question.do and (unseen := np.mean(unseen_rows(support.with_gaps(net), values))) > MOST_UNSEEN:
         raise NotIdentified(
             f"Can't tell: {unseen:.0%} of these rows would rest on combinations of parents that the data "
             "never showed. More rows, or a prior such as Table(prior=1), would settle it."

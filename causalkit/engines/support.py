@@ -25,25 +25,30 @@ def ruled_out(task: Task) -> Any:
     """Whether, in each row, evidence that has no bearing on the targets is impossible all the same."""
     model, question = task.model, task.single
     if not question.given:
-        return False
+        return np.False_
+    # Only a kernel that can rule a state out matters here, and the rest may be left out.
     _, aside = needs(model.graph, question)
-    kernels = {node: model.kernels.ready.get(node) for node in aside if node not in question.do}
-    if all(isinstance(kernel, Table) and kernel.positive for kernel in kernels.values()):
+    strict = [
+        node for node in aside if node not in question.do and _may_rule_out(model.kernels.ready.get(node))
+    ]
+    if not strict:
         return contradicted(question)
-    unusable = set(aside)
-    for node, kernel in kernels.items():
-        if kernel and kernel.family.discrete and kernel.has_density and unusable.isdisjoint(kernel.inputs):
-            unusable.remove(node)
     try:
-        rest = network(model, question, [node for node in aside if node not in unusable])
+        rest = network(model, question, strict)
         return contradicted(question) | (exact.log_evidence(rest) == -np.inf)
     except TooLarge:
         return contradicted(question)
 
 
+def _may_rule_out(kernel: Kernel | None) -> bool:
+    if isinstance(kernel, Table):
+        return not kernel.positive
+    return kernel is not None and kernel.family.discrete and kernel.has_density
+
+
 def require_possible(task: Task, impossible: Any) -> None:
     """Impossible evidence is an error in a single question. In a batch it costs only its own row."""
-    if task.question.index is None and np.any(impossible):
+    if task.question.index is None and impossible:
         raise ImpossibleEvidence(IMPOSSIBLE.format(listing(task.single.conditions)))
 
 
@@ -60,7 +65,7 @@ def provenance(net: Network, result: Result) -> dict[str, Any]:
 
 def refusing(found: Answer, net: Network, result: Result, impossible: Any) -> Answer:
     """The answer with no number in the rows that are impossible or rest too much on no data."""
-    if not np.any(impossible) and np.max(result.unseen) <= MOST_UNSEEN:
+    if not np.count_nonzero(impossible | (result.unseen > MOST_UNSEEN)):
         return found
     rows, gappy = len(found.refusals), with_gaps(net)
     unseen, impossible = np.broadcast_to(result.unseen, rows), np.broadcast_to(impossible, rows)

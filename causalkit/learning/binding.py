@@ -56,6 +56,14 @@ def families(graph: Graph, schema: Schema) -> dict[str, Family]:
     }
 
 
+def guessed(graph: Graph, kernels: Mapping[str, Kernel]) -> frozenset[str]:
+    """The nodes whose kernel was learned, here or in another model, and has a latent node in its family."""
+    latent = set(graph.latent)
+    return frozenset(
+        n for n, k in kernels.items() if k.observations and not latent.isdisjoint(k.family.names)
+    )
+
+
 def bound(kernel: Kernel, family: Family) -> Kernel:
     """The kernel for this family, with its posterior draws."""
     return kernel.bind(family).replace(posterior=tuple(draw.bind(family) for draw in kernel.posterior))

@@ -29,7 +29,7 @@ def learn(
     """The tables of `nodes`, and EM's report if it ran. Tables given in full stay, and inform the rest."""
     tables = {node: kernel for node, kernel in kernels.items() if isinstance(kernel, Table)}
     names = dict.fromkeys(name for table in tables.values() for name in table.family.names)
-    gaps = {name for name in names if name not in rows.columns or rows[name].min() < 0}
+    gaps = {name for name in names if name not in rows.columns or rows.has_gaps(name)}
     # A node with no table of its own cannot be filled in, so the families that hold it use complete rows.
     joint = {
         n: t
@@ -61,6 +61,12 @@ def learn(
             support=counted and counted.support, observations=rows.natural([node]).total
         )
     return learned, {
+        "log_likelihood": sum(
+            step.add(best, {n: np.zeros(t.family.shape) for n, t in best.items()}) for step in steps
+        )
+        + sum(
+            _log_likelihood(table, rows) for node, table in (tables | learned).items() if node not in joint
+        ),
         "em_iterations": iterations,
         "em_restarts": len(runs),
         "em_converged": iterations < MOST_ITERATIONS,
@@ -74,6 +80,12 @@ def _counted(table: Table, rows: Dataset) -> Table:
             f"No row can teach the table of {table.family.node.name}: each lacks one of {listing(table.family.names)}, or had the node set."
         )
     return counted.replace(observations=total)
+
+
+def _log_likelihood(table: Table, rows: Dataset) -> float:
+    counts = rows.natural([table.family.node.name]).tally(table.family.names)
+    with np.errstate(divide="ignore"):
+        return float(counts[counts > 0] @ np.log(table.probabilities[counts > 0]))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from causalkit.data import Dataset, read
+from causalkit.data import Dataset, Variable, read
 from causalkit.errors import DataError, ModelError
 from causalkit.kernels import Distribution, Family, Kernel, Table
 from causalkit.learning import bayes, binding, defaults, em
@@ -37,14 +37,15 @@ def fit(
     else:
         declared = {**declared, **model.schema}
         columns = tuple(name for name in (*graph.parents(nodes), *nodes) if name not in graph.latent)
-    for node, stated in types.items():
-        settled = declared[node].type if node in declared else implied.get(node, stated)
-        if settled != stated and node in model.specified:
+    for node, kind in types.items():
+        settled = declared[node].type if node in declared else implied.get(node, kind)
+        if settled != kind and node in model.specified:
             raise ModelError(
-                f"types= makes {node} {stated}, but its kernel makes it {settled}. Drop one of them."
+                f"types= makes {node} {kind}, but its kernel makes it {settled}. Drop one of them."
             )
-    wanted = {node: stated for node, stated in {**implied, **types}.items() if node in columns}
-    rows = read(data, columns, types=wanted, declared=declared, **reading)
+    hints = {node: Variable(node, "discrete") for node in implied}
+    stated = {node: kind for node, kind in types.items() if node in columns}
+    rows = read(data, columns, types=stated, declared=hints | declared, defer=True, **reading)
     schema = {**declared, **rows.schema}
     families = binding.families(graph, schema)
     if untyped := [node for node in nodes or model.specified if node not in families]:
@@ -114,7 +115,7 @@ def learn(
             f"This fit has no use for {listing(options)}. EM takes restarts, and a Bayesian fit samples."
         )
     chosen = frozenset(kernels if method else specified.keys() & kernels.keys())
-    return Kernels(kernels, pending, chosen, frozenset(latent.intersection(unlearned))), report
+    return Kernels(kernels, pending, chosen, frozenset(n for n in latent if kernels[n].observations)), report
 
 
 def _bayesian(
@@ -146,7 +147,8 @@ def _fitted(kernel: Kernel, rows: Dataset, seed: int) -> Kernel:
         usable = rows.natural([family.node.name]).select(family.names)
     else:
         usable = _usable(family, rows)
-    return kernel.fit(usable, seed).replace(observations=usable.total)
+    fitted = kernel.fit(usable, seed)
+    return fitted.replace(observations=fitted.observations or usable.total)
 
 
 def _default(family: Family, rows: Dataset, seed: int) -> Kernel:

@@ -42,6 +42,7 @@ def swapped(model: Model, kernels: Mapping[str, Kernel], seed: int) -> Model:
         )
     else:
         new = Kernels({node: binding.bound(kernel, families[node]) for node, kernel in kernels.items()})
+    new = replace(new, guessed=binding.guessed(model.graph, new))
     return model.evolved(specified=specified, schema=schema, kernels=model.kernels.overlaid(new))
 
 

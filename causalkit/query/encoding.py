@@ -81,10 +81,9 @@ def value(variable: Variable, literal: Any) -> Any:
         return _column(variable, [literal])[0]
     if isinstance(literal, np.ndarray | tuple | World) and np.ndim(literal):
         raise QueryError(f"{variable.name} takes one value, not {literal!r}. A set means any of several.")
-    number = _as_number(literal)
+    number = _as_number(literal) if variable.numeric else None
     if variable.discrete:
-        spelt_otherwise = variable.numeric and isinstance(literal, str) and number is not None
-        return variable.code(number if spelt_otherwise else literal)
+        return variable.code(number if isinstance(literal, str) and number is not None else literal)
     if number is None:
         raise QueryError(f"{variable.name} is continuous, and {literal!r} is not a finite number.")
     return number

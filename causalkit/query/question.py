@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -70,7 +71,7 @@ class Question:
         """Itself, so that code can treat it as it treats a `Comparison`."""
         return (self,)
 
-    @property
+    @cached_property
     def outcomes(self) -> tuple[str, ...]:
         """The nodes asked about, whatever their world."""
         return tuple(dict.fromkeys(map(node_of, self.targets)))
@@ -80,12 +81,12 @@ class Question:
         """The nodes that `do` sets."""
         return tuple(self.do)
 
-    @property
+    @cached_property
     def conditions(self) -> tuple[str, ...]:
         """The nodes in `given`."""
         return tuple(dict.fromkeys(map(node_of, self.given)))
 
-    @property
+    @cached_property
     def counterfactual(self) -> bool:
         return bool(self.factual) or any(isinstance(key, World) for key in (*self.targets, *self.given))
 

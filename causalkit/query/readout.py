@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalkit.query.question import Question
-from causalkit.query.terms import Key
+from causalkit.data import Schema
+from causalkit.query.question import Is, Question
+from causalkit.query.terms import Key, World
 
 
 def shape(question: Question) -> tuple[int, ...]:
@@ -65,9 +66,22 @@ def extremes(question: Question) -> tuple[np.ndarray, np.ndarray]:
     return possible.min(axis=0), possible.max(axis=0)
 
 
+def label(schema: Schema, key: Key) -> str:
+    """A target's name, with the settings of a potential outcome in the user's own values."""
+    if isinstance(key, str):
+        return key
+
+    def decoded(node: str, setting: Any) -> Any:
+        if isinstance(setting, World):
+            return World(setting.node, {name: decoded(name, value) for name, value in setting.do})
+        return schema[node].decode(setting.value) if isinstance(setting, Is) else setting
+
+    return str(decoded(key.node, key))
+
+
 def labelled(question: Question, estimate: np.ndarray, index: pd.Index | None) -> Any:
     """An estimate as users see it: a float, a Series, a frame or an image."""
-    names = [str(key) for key in question.targets]
+    names = [label(question.schema, key) for key in question.targets]
     variables = [question.variable(key) for key in question.targets]
     if question.asks == "mode":
         codes = np.nan_to_num(np.atleast_2d(estimate), nan=-1).astype(int).T
@@ -81,7 +95,8 @@ def labelled(question: Question, estimate: np.ndarray, index: pd.Index | None) -
     if question.asks == "mean":
         labels = pd.Index(names)
     elif len(names) == 1:
-        labels = variables[0].index.rename(names[0])
+        labels = variables[0].index
+        labels = labels.view() if labels.name == names[0] else labels.rename(names[0])
     else:
         labels = pd.MultiIndex.from_product([variable.index for variable in variables], names=names)
     if index is None:

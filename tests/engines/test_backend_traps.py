@@ -24,7 +24,7 @@ PAIR = {"x": ck.Linear(sd=1), "y": ck.Linear({"x": 2}, sd=1)}
 def ask(request):
     def ask(graph, kernels, query):
         answer = ck.Model(graph, kernels).query(query, engine=request.param)
-        return pytest.approx(answer.value, abs=4 * (answer.error or 1e-12))
+        return pytest.approx(answer.value, abs=4 * (answer.error or 0) + 1e-12)
 
     return ask
 

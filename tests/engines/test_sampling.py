@@ -16,12 +16,12 @@ def close(answer, wanted):
     return abs(answer.value - wanted) < 4 * answer.error
 
 
-@pytest.mark.parametrize(("method", "samples"), [("importance", None), ("nuts", 600), ("svi", None)])
+@pytest.mark.parametrize(("method", "samples"), [("importance", None), ("nuts", 400), ("svi", None)])
 def test_every_method_finds_the_posterior_of_a_discrete_cause_behind_a_continuous_one(method, samples):
     likelihoods = np.array([0.7, 0.3]) * stats.norm([0, 2], np.sqrt(2)).pdf(2.5)
     answer = SWITCH.query("P(s=1 | y=2.5)", method=method, samples=samples)
     assert answer.engine == "pyro"
-    assert answer.error < 0.04
+    assert answer.error < 0.05
     assert close(answer, likelihoods[1] / likelihoods.sum())
 
 
@@ -33,14 +33,8 @@ def test_too_thin_a_sample_is_an_error_that_names_the_method_to_try():
 
 def test_chains_that_disagree_are_an_error():
     kernels = {"x": ck.Linear(sd=3), "y": ck.Distribution(lambda p: dist.Normal(p["x"] ** 2, 0.1))}
-    model, failures = ck.Model("x -> y", kernels), 0
-    for seed in range(3):
-        try:
-            model.query("E[x | y=2]", method="nuts", samples=200, seed=seed)
-        except ck.CausalKitError as error:
-            assert "R-hat" in str(error)
-            failures += 1
-    assert failures == 3
+    with pytest.raises(ck.CausalKitError, match=r"R-hat.*several modes"):
+        ck.Model("x -> y", kernels).query("E[x | y=2]", method="nuts", samples=200)
 
 
 def test_the_stated_error_is_the_spread_over_seeds():

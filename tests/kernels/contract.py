@@ -19,12 +19,14 @@ class KernelContract:
     """`case` gives a kernel for `y`, and rows of `y` and its parents in which `y` rises with `x`."""
 
     @pytest.fixture(scope="class")
-    def model(self, case):
+    @classmethod
+    def model(cls, case):
         kernel, rows = case
         return ck.Model(ck.Graph([(name, "y") for name in rows if name != "y"]), {"y": kernel}).fit(rows)
 
     @pytest.fixture(scope="class")
-    def kernel(self, model):
+    @classmethod
+    def kernel(cls, model):
         return model.kernels["y"]
 
     def test_fitting_leaves_the_original_unbound(self, case, kernel):

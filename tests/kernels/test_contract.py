@@ -47,7 +47,8 @@ def rows_of(node, discrete=False):
 
 class TestEveryKernel(KernelContract):
     @pytest.fixture(scope="class", params=KERNELS)
-    def case(self, request):
+    @classmethod
+    def case(cls, request):
         kernel, node = KERNELS[request.param]
         return kernel, rows_of(node, discrete=isinstance(kernel, ck.Table))
 

@@ -66,7 +66,7 @@ def test_fitting_copies_the_rows_and_leaves_the_model_as_it_was():
 
 
 @pytest.mark.parametrize("graph", ["X -> Y; X <-> Y", "X -- Y", "X o-o Y", "U [latent]; U -> X -> Y <- U"])
-@pytest.mark.parametrize("engine", ["auto", "einsum", "pyro", "dowhy"])
+@pytest.mark.parametrize("engine", ["auto", "pyro", "dowhy"])
 @pytest.mark.parametrize("noise", [0, 1])
 def test_confounding_that_cannot_be_removed_is_never_a_number(graph, engine, noise):
     rng = np.random.default_rng(0)

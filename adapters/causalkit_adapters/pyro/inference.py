@@ -10,7 +10,9 @@ from causalkit_adapters.laws import Site
 from causalkit_adapters.pyro.program import native, program
 from causalkit_adapters.pyro.session import isolated, tensor
 
-WARMUP = 300
+WARMUP = 150
+STARTS = (0.1, 0.9, 0.3, 0.7)
+"""A query's chains start at these quantiles of the prior, to find a second mode if there is one."""
 MOST_DOUBLINGS = 7
 MOST_R_HAT = 1.1
 MOST_DIVERGENT = 0.02
@@ -22,13 +24,13 @@ Posterior = tuple[dict[str, np.ndarray], np.ndarray, dict[str, Any]]
 
 
 def nuts(sites: Sequence[Site], known: Mapping[str, np.ndarray], size: int, seed: int) -> Posterior:
-    """Draws of every unknown site from its posterior, by two chains that start apart and must agree."""
+    """Draws of every unknown site from its posterior, by chains that start apart and must agree."""
     with isolated(seed):
         from pyro import poutine
         from pyro.infer import config_enumerate, infer_discrete
 
         model = _conditioned(sites, known)
-        draws, checks = run_chains(model, size, [_start_at(0.1), _start_at(0.9)], lambda name: True)
+        draws, checks = run_chains(model, size, [*map(_start_at, STARTS)], lambda name: True)
         filled = poutine.condition(model, {name: values[:, 0] for name, values in draws.items()})
         values = infer_discrete(config_enumerate(filled), first_available_dim=-2)(size)
         unknown = {name: value.detach().numpy() for name, value in values.items() if name not in known}
@@ -68,7 +70,13 @@ def run_chains(
     runs, divergent = [], 0
     for start in starts:
         kernel = NUTS(model, max_plate_nesting=1, max_tree_depth=MOST_DOUBLINGS, init_strategy=start)
-        mcmc = MCMC(kernel, num_samples=-(-size // len(starts)), warmup_steps=WARMUP, disable_progbar=True)
+        mcmc = MCMC(
+            kernel,
+            num_samples=-(-size // len(starts)),
+            warmup_steps=WARMUP,
+            disable_progbar=True,
+            disable_validation=True,
+        )
         mcmc.run()
         runs.append(mcmc.get_samples())
         divergent += len(mcmc._diagnostics[0]["divergences"])
