@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from causalkit.data import Dataset
-from causalkit.dependence.testers import Tester, tester
+from causalkit.dependence.testers import ON_TABLES, Tester, tester
 from causalkit.discovery.experiments import regimes
+from causalkit.parallel import progress
 
 Test = str | Callable[[str, str, tuple[str, ...]], float] | None
 """The name of a test, or a function from `(x, y, given)` to a p-value."""
@@ -35,21 +37,31 @@ class Evidence:
         return tuple(self.rows.columns)
 
     @cached_property
-    def batched(self) -> bool:
-        """Whether tests are so cheap in bulk that remembering them would cost more."""
-        return not callable(self.test) and all(each.batched for each in self._testers)
+    def pace(self) -> Literal["bulk", "plain", "slow"]:
+        """Tests in bulk are too cheap to remember, and slow ones each need a regression."""
+        if callable(self.test):
+            return "plain"
+        if all(each.batched for each in self._testers):
+            return "bulk"
+        return "plain" if self._testers[0].chosen(self.names) in (*ON_TABLES, "fisher-z") else "slow"
 
     def __call__(self, x: int, y: int, given: Sequence[int]) -> float:
         return float(self.p_values(np.array([(x, y, *given)]))[0])
 
     def p_values(self, triples: np.ndarray) -> np.ndarray:
         """The p-value of each row `(x, y, *given)`."""
-        if self.batched:
+        if self.pace == "bulk":
             return _combined([_in_bulk(each, triples) for each in self._testers])
         keys = [(*sorted(triple[:2]), *sorted(triple[2:])) for triple in triples.tolist()]
         fresh = list(dict.fromkeys(key for key in keys if key not in self._known))
         self._known.update(zip(fresh, self._run(fresh), strict=True))
         return np.array([self._known[key] for key in keys])
+
+    def run_ahead(self, triples: np.ndarray, label: str) -> None:
+        """Run tests in an order that puts together those that share a regression."""
+        together = triples[np.lexsort(triples.T)]
+        for chunk in progress(np.array_split(together, len(together) // 100 + 1), label):
+            self.p_values(chunk)
 
     def _run(self, triples: list[Triple]) -> list[float]:
         named = [tuple(self.names[position] for position in triple) for triple in triples]

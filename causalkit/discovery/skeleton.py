@@ -11,16 +11,14 @@ import numpy as np
 
 from causalkit.discovery.evidence import Evidence
 from causalkit.parallel import progress
-from causalkit_adapters.causal_learn import search
+from causalkit_adapters.causal_learn.search import adjacencies
 
-MOST_FOR_BACKEND = 12
-"""causal-learn's search tests one pair at a time and rebuilds its graph after each. Past this many
-columns that is most of the wait, so the same search runs on arrays."""
+MOST_FOR_BACKEND = 10
+"""causal-learn's search asks for one test at a time and rebuilds its graph for each edge that it cuts.
+Past this many columns, or where tests could share a regression, the same search runs in batches."""
 
-MOST_TESTS = 300_000
-BULK_SAVING = 100
-"""Unless a depth is given, a search stops before a round of more than `MOST_TESTS` tests, or this many
-times as many when they run in bulk."""
+MOST_TESTS = {"bulk": 30_000_000, "plain": 300_000, "slow": 20_000}
+"""Unless a depth is given, a search stops before a round of more tests than this."""
 
 CHUNK = 100_000
 
@@ -58,8 +56,8 @@ class Skeleton:
     def separate_by_neighbours(self, depth: int | None) -> None:
         """The order-independent adjacency search of PC (Colombo and Maathuis 2014)."""
         nodes = range(len(self.joined))
-        if len(nodes) <= MOST_FOR_BACKEND:
-            pairs = search.adjacencies(len(nodes), self._p_value, self.alpha, -1 if depth is None else depth)
+        if len(nodes) <= MOST_FOR_BACKEND and self.evidence.pace != "slow":
+            pairs = adjacencies(len(nodes), self._p_value, self.alpha, -1 if depth is None else depth)
             self.joined[:] = False
             for a, b in pairs:
                 self.joined[a, b] = self.joined[b, a] = True
@@ -74,24 +72,27 @@ class Skeleton:
     def round(self, searches: Sequence[Search], size: int, *, limited: bool) -> bool:
         """Try every set of this size, and only then cut edges. False means that there were too many sets."""
         tests = sum(len(others) * math.comb(len(pool), size) for _, others, pool in searches)
-        if limited and tests > MOST_TESTS * (BULK_SAVING if self.evidence.batched else 1):
+        if limited and tests > MOST_TESTS[self.evidence.pace]:
             self.stopped_at = min(size - 1, size if self.stopped_at is None else self.stopped_at)
             return False
-        for node, others, pool in progress(searches, f"Testing sets of {size}"):
-            for sets in _subsets(pool, size, CHUNK // len(others) + 1):
-                self._try(node, others, sets)
+        label = f"Testing sets of {size}"
+        if self.evidence.pace == "slow":
+            self.evidence.run_ahead(
+                np.vstack([t for search in searches for t in _triples(search, size)]), label
+            )
+        for search in progress(searches, label):
+            for triples in _triples(search, size):
+                self._try(triples)
         self.joined &= self.kept | (self.best_p <= self.alpha)
         return True
 
-    def _try(self, node: int, others: np.ndarray, sets: np.ndarray) -> None:
-        other, chosen = np.nonzero((sets != others[:, None, None]).all(axis=2))
-        p_values = np.full((len(others), len(sets)), -1.0)
-        if len(other):
-            triples = np.column_stack([np.full(len(other), node), others[other], sets[chosen]])
-            p_values[other, chosen] = np.nan_to_num(self.evidence.p_values(triples), nan=-1)
-        for row in np.flatnonzero(p_values.max(axis=1) > self.best_p[node, others]):
-            best = p_values[row].argmax()
-            self._record(node, others[row], tuple(sets[best].tolist()), p_values[row, best])
+    def _try(self, triples: np.ndarray) -> None:
+        p_values = self.evidence.p_values(triples)
+        better = np.flatnonzero(p_values > self.best_p[triples[:, 0], triples[:, 1]])
+        ranked = better[np.argsort(-p_values[better], kind="stable")]
+        for row in ranked[np.unique(triples[ranked, 1], return_index=True)[1]]:
+            a, b, *given = triples[row].tolist()
+            self._record(a, b, tuple(given), p_values[row])
 
     def _p_value(self, a: int, b: int, given: tuple[int, ...]) -> float:
         p_value = self.evidence(a, b, given)
@@ -104,8 +105,11 @@ class Skeleton:
         self.best_set[a, b] = self.best_set[b, a] = given
 
 
-def _subsets(pool: Sequence[int], size: int, most: int) -> Iterator[np.ndarray]:
-    """Every subset of this size as a row, at most `most` rows at a time."""
+def _triples(search: Search, size: int) -> Iterator[np.ndarray]:
+    """The tests of a search as rows `(node, other, *given)`, a chunk at a time."""
+    node, others, pool = search
     subsets = combinations(pool, size)
-    while chunk := list(islice(subsets, most)):
-        yield np.array(chunk, dtype=np.intp).reshape(len(chunk), size)
+    while chunk := list(islice(subsets, CHUNK // len(others) + 1)):
+        sets = np.array(chunk, dtype=np.intp).reshape(len(chunk), size)
+        other, chosen = np.nonzero((sets != others[:, None, None]).all(axis=2))
+        yield np.column_stack([np.full(len(other), node), others[other], sets[chosen]])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from causalkit.errors import GraphError
 from causalkit.graph import orientation
 from causalkit.graph.ancestral import maximal_edges
-from causalkit.graph.edges import Edge, Kind, canonical
+from causalkit.graph.edges import Edge, Kind, canonical, spelt
 from causalkit.graph.marks import ARROW, Arrow, Marks
 from causalkit.graph.orientation_rules import collider_path_starts
 from causalkit.graph.projection import project
@@ -57,14 +57,14 @@ def member(graph: Graph) -> Graph:
     """One DAG of a CPDAG or a PDAG, or one MAG of a PAG. Any other graph is its own member."""
     if graph.kind in ("dag", "admg", "mag"):
         return graph
-    marks = orientation.extend(_consistent(graph))
+    marks = _consistent(graph, orientation.extend(settled(graph)))
     return _like(graph, marks, "mag" if marks.hidden else "dag")
 
 
 def dags(graph: Graph) -> Iterator[Graph]:
     """Each DAG that keeps the arrows of a pattern and adds no unshielded collider, lazily."""
     graph.require("dag", "cpdag", "pdag", to="list the DAGs of a graph")
-    return (_like(graph, marks, "dag") for marks in _extensions(_consistent(graph)))
+    return (_like(graph, marks, "dag") for marks in _extensions(_consistent(graph, settled(graph))))
 
 
 def conflicts(graph: Graph) -> tuple[Edge, ...]:
@@ -119,7 +119,7 @@ def settled(graph: Graph) -> Marks:
     """The graph's marks and all that follows from them, with the edges that nothing fits as conflicts."""
     marks = _marks(graph)
     if graph.kind in ("pdag", "pag"):
-        marks.conflicts = orientation.extend(marks).conflicts
+        marks.conflicts = orientation.stuck(marks)
         marks = orientation.closed(marks)
     return marks
 
@@ -182,23 +182,18 @@ def pattern(dag: Marks) -> Marks:
     return marks
 
 
-def _consistent(graph: Graph) -> Marks:
-    marks = settled(graph)
+def _consistent(graph: Graph, marks: Marks) -> Marks:
     if marks.conflicts:
-        raise _no_member(graph, marks)
+        raise GraphError(
+            f"No {'MAG was found that' if marks.hidden else 'DAG'} fits this {graph.kind.upper()}: directing "
+            f"{listing(map(spelt, _edges_in_conflict(marks)))} makes a cycle or a new collider. "
+            "Direct those edges yourself, or allow for a hidden common cause."
+        )
     return marks
 
 
 def _edges_in_conflict(marks: Marks) -> tuple[Edge, ...]:
     return tuple((a, mark, b) for a, mark, b in marks.edges() if frozenset((a, b)) in marks.conflicts)
-
-
-def _no_member(graph: Graph, marks: Marks) -> GraphError:
-    return GraphError(
-        f"No {'MAG' if marks.hidden else 'DAG'} fits this {graph.kind.upper()}: every way to direct "
-        f"{listing(map(' '.join, _edges_in_conflict(marks)))} makes a cycle or a new collider. "
-        "Direct those edges yourself, or allow for a hidden common cause."
-    )
 
 
 def _extensions(start: Marks) -> Iterator[Marks]:

@@ -6,6 +6,7 @@ that two rules pull in different ways is a conflict, and stays open.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 import networkx as nx
 
@@ -109,20 +110,30 @@ def _in_new_colliders(marks: Marks, before: Marks) -> Iterator[Pair]:
 def extend(marks: Marks) -> Marks:
     """Decide every circle without a cycle or a new unshielded collider (Dor and Tarsi 1992).
 
-    Where that cannot be done, the undecided edges that hang together are all left as conflicts.
+    Where that fails, the edges at fault are left as conflicts.
     """
+    result = _directed(marks)
+    if marks.hidden and (doubted := _in_cycles(result, marks)):
+        return extend(replace(marks, conflicts=marks.conflicts | doubted))
+    return result
+
+
+def stuck(marks: Marks) -> set[Pair]:
+    """The undecided edges that no choice of arrows suits, with all those that hang together with them."""
+    return _directed(marks).conflicts
+
+
+def _directed(marks: Marks) -> Marks:
     result = marks.copy()
     for group in nx.strongly_connected_components(marks.digraph(TAIL, CIRCLE)):
-        circles = [(a, b) for b in group for a in marks.undecided(b)]
-        arrows = _peel(marks, group) if circles else []
-        if arrows is None:
+        circles = [(b, a) for b in group for a in marks.undecided(b)]
+        inside = _peel(marks, group) if circles else []
+        if inside is None:
             result.conflicts |= set(map(frozenset, circles))
-        for arrow in arrows or ():
+            continue
+        for arrow in inside + [Arrow(b, a, tail=True) for b, a in circles if a not in group]:
             if arrow.pair not in marks.conflicts:
                 result.put(arrow)
-        for a, b in circles:
-            if a not in group and frozenset((a, b)) not in result.conflicts:
-                result.put(Arrow(b, a, tail=True))
     return result
 
 

@@ -52,7 +52,7 @@ def test_depth_limits_both_searches():
 
 
 def test_a_search_that_would_take_too_long_says_where_it_stopped(monkeypatch):
-    monkeypatch.setattr(skeleton, "MOST_TESTS", 50)
+    monkeypatch.setitem(skeleton.MOST_TESTS, "plain", 50)
     hub = [(f"X{index}", "Y") for index in range(6)]
     assert "stopped at separating sets of 1" in with_oracle(hub).notes[0]
     assert not with_oracle(hub, depth=5).notes
