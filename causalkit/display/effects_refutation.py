@@ -41,8 +41,9 @@ def sensitivity_facts(sensitivity: Sensitivity) -> dict[str, str]:
     link = " and ".join(sensitivity.link)
     facts = {
         "robustness value": (
-            f"A hidden cause that explained {sensitivity.robustness_value:.1%} of what is left unexplained in both "
-            f"{link} could erase the effect; with {sensitivity.interval_robustness_value:.1%}, the interval could hold 0."
+            f"A hidden cause that explained {sensitivity.robustness_value:.1%} of what is left "
+            f"unexplained in both {link} could erase the effect. With "
+            f"{sensitivity.interval_robustness_value:.1%}, the interval could hold 0."
         )
     }
     if len(benchmarks := sensitivity.benchmarks):

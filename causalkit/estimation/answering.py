@@ -82,7 +82,7 @@ def _rows(
 
 
 def _balance(analysis: Analysis, question: Question | Comparison, arms: list[Arm]) -> pd.DataFrame | None:
-    """The balance of a question. One point of a curve has too few rows to show it, so there it is that of all."""
+    """The question's balance or, as one point of a curve has too few rows to show any, that of them all."""
     study, plan = analysis.study, analysis.study.plan
     if not plan.treatments or not study.basis.lines(plan.covariates):
         return None
@@ -105,7 +105,7 @@ def _placed(blank: Answer, refusals: Sequence[Refusal | None], numbers: np.ndarr
 
 
 def _replicates(task: Task, found: Identification, value: np.ndarray) -> np.ndarray:
-    """A multiplier bootstrap, which pairs this arm's error with that of one estimated for another question."""
+    """A multiplier bootstrap, which pairs this arm's error with that of another question's."""
     analysis = Analysis(task.rows, choose_plan(task, found), task.question, task.seed)
     units = [
         contributions(analysis.study, finding.arms[0].influence)

@@ -11,9 +11,10 @@ from causalkit.query.question import Question
 
 
 def balance(study: Study, questions: Sequence[Question], arms: Sequence[Arm]) -> pd.DataFrame:
-    """Each covariate's difference between the arms, in standard deviations. One arm is set against its population.
+    """Each covariate's difference between the arms, in standard deviations.
 
-    Without levels to compare, it is the covariate's correlation with the dose or the instrument.
+    A lone arm is set against its population. Without levels to compare, the measure is the covariate's
+    correlation with the dose or the instrument.
     """
     basis, nodes, counts = study.basis, study.plan.covariates, study.counts
     columns = basis.design(basis.lines(nodes), study.values)
@@ -21,7 +22,7 @@ def balance(study: Study, questions: Sequence[Question], arms: Sequence[Arm]) ->
     if study.discrete and not study.plan.instruments:
         people = [population(study, question) for question in questions]
         before = [study.having(study.levels(q)) & p.subgroup for q, p in zip(questions, people, strict=True)]
-        after = [arm.weights if arm.balancing is None else arm.balancing for arm in arms]
+        after = [arm.weights for arm in arms]
         contrasts = [_contrast([*sides, people[0].weights], counts) for sides in (before, after)]
     else:
         exposure = basis.design(

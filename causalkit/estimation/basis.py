@@ -15,7 +15,7 @@ Factor = tuple[str, int]
 Term = tuple[Factor, ...]
 """A product of columns. The empty one is the intercept."""
 
-WAVES = 8
+WAVES, STEPS = 8, 256
 QUANTILES = (0.003, 0.02, 0.085, 0.246, 0.5, 0.754, 0.915, 0.98, 0.997)
 """Evenly spaced for a normal variable, and closer together wherever a skewed one is crowded."""
 LARGEST_SQUARE = 50
@@ -26,30 +26,42 @@ CHUNK = 8192
 
 @dataclass(frozen=True, eq=False)
 class Smooth:
-    """The columns of a continuous node: a line, a square, and cosine waves along its quantiles."""
+    """The columns of a continuous node: a line, a square, and cosine waves along its quantiles.
+
+    After those `size` columns comes a step at each of `cuts`.
+    """
 
     centre: float
     spread: float
     knots: np.ndarray
+    cuts: np.ndarray
     labels: tuple[str, ...]
     """A name for each column that is a main effect. These come first."""
-    size: int = 2 + WAVES
-    numeric: bool = True
+    size = 2 + WAVES
+    numeric = True
 
     def columns(self, values: np.ndarray, which: Sequence[int], dtype: type = float) -> list[np.ndarray]:
         line: np.ndarray = ((values - self.centre) / self.spread).astype(dtype, copy=False)
-        if max(which) > 1:
+        if any(1 < k < self.size for k in which):
             angle: np.ndarray = np.interp(values, self.knots, np.linspace(0, np.pi, len(self.knots)))
             angle = angle.astype(dtype, copy=False)
-        return [
-            line if k == 0 else np.minimum(line * line, LARGEST_SQUARE) if k == 1 else np.cos((k - 1) * angle)
-            for k in which
-        ]
+
+        def column(k: int) -> np.ndarray:
+            if k < 2:
+                return np.minimum(line * line, LARGEST_SQUARE) if k else line
+            return np.cos((k - 1) * angle) if k < self.size else (values > self.cuts[k - self.size]) - 0.5
+
+        return list(map(column, which))
+
+    def best_step(self, values: np.ndarray, residuals: np.ndarray) -> int:
+        """The column of the step that has the largest sum of residuals to one side."""
+        bins = np.bincount(np.searchsorted(self.cuts, values), residuals, len(self.cuts) + 1)
+        return self.size + int(np.abs(bins[:-1].cumsum()).argmax())
 
 
 @dataclass(frozen=True, eq=False)
 class Tabled:
-    """The columns of a discrete node, by state: indicators and, for a scale, a line and a square before them."""
+    """The columns of a discrete node, by state: indicators and, for a scale, a line and a square first."""
 
     table: np.ndarray
     labels: tuple[str, ...]
@@ -64,11 +76,14 @@ class Tabled:
 
 
 class Basis:
-    """The columns of each of `nodes`. A discrete one in `by_level` is never taken for a scale."""
+    """The columns of each of `nodes`. Of the `treatments`, none is taken for a scale, and none has steps."""
 
-    def __init__(self, rows: Dataset, nodes: Iterable[str], by_level: Collection[str] = ()) -> None:
+    def __init__(self, rows: Dataset, nodes: Iterable[str], treatments: Collection[str] = ()) -> None:
+        self.treatments = treatments
         self.nodes = {
-            node: _tabled(rows, node, node in by_level) if rows.schema[node].discrete else _smooth(rows, node)
+            node: _tabled(rows, node, node in treatments)
+            if rows.schema[node].discrete
+            else _smooth(rows, node)
             for node in nodes
         }
 
@@ -87,9 +102,25 @@ class Basis:
         """The names of `lines`."""
         return [label for node in nodes for label in self.nodes[node].labels]
 
+    def curves(self, nodes: Sequence[str], rows: float) -> list[Term]:
+        """A series in each node that lengthens with the fifth root of the number of rows."""
+        width = max(round(rows ** (1 / 5) / max(len(nodes), 1)), 2)
+        return [(factor,) for factor in self.factors(nodes) if factor[1] < width]
+
+    def steps(self, nodes: Iterable[str], values: Values, residuals: np.ndarray) -> list[Term]:
+        """For each continuous node, the step that goes most with `residuals`."""
+        smooth = {node: columns for node in nodes if isinstance(columns := self.nodes[node], Smooth)}
+        return [
+            ((node, columns.best_step(values[node], residuals)),)
+            for node, columns in smooth.items()
+            if node not in self.treatments
+        ]
+
     def roughness(self, term: Term) -> int:
-        """How fast the waves in a term are."""
-        return sum(k for node, k in term if k > 1 and isinstance(self.nodes[node], Smooth))
+        """How fast the waves in a term are, times its number of factors. A step counts as the fastest."""
+        return len(term) * sum(
+            min(k, WAVES) for node, k in term if k > 1 and isinstance(self.nodes[node], Smooth)
+        )
 
     def design(self, terms: Sequence[Term], values: Values, dtype: type = float) -> np.ndarray:
         """One row for each term, and one column for each row of `values`."""
@@ -125,12 +156,17 @@ def part(term: Term, nodes: Collection[str]) -> Term:
 
 def _smooth(rows: Dataset, node: str) -> Smooth | Tabled:
     values = rows[node]
+    if values.min() == values.max():
+        return Tabled(np.empty((0, 0)), (), False)
     centre = float(np.average(values, weights=rows.counts))
     spread = float(np.sqrt(np.average((values - centre) ** 2, weights=rows.counts)))
-    knots = np.unique(np.quantile(values, QUANTILES, weights=rows.counts, method="inverted_cdf"))
-    if values.min() == values.max():
-        return Smooth(centre, 1, knots, (), size=0, numeric=False)
-    return Smooth(centre, spread, knots, (node,))
+    levels = np.concatenate([QUANTILES, np.arange(1, STEPS) / STEPS])
+    if rows.counts is None:
+        quantiles = np.sort(values)[np.ceil(levels * len(values)).astype(int) - 1]
+    else:
+        quantiles = np.quantile(values, levels, weights=rows.counts, method="inverted_cdf")
+    knots, cuts = map(np.unique, np.split(quantiles, [len(QUANTILES)]))
+    return Smooth(centre, spread, knots, cuts, (node,))
 
 
 def _tabled(rows: Dataset, node: str, by_level: bool) -> Tabled:

@@ -1,4 +1,4 @@
-"""Regression, weighting, matching and stratification. DoWhy gives the value, and an influence function its error."""
+"""The classical estimators. DoWhy gives the value, and an influence function its error."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ Pairing = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, np.ndarray
 
 
 def regression(study: Study, outcome: Outcome) -> Estimator:
-    """A linear regression. The effect varies with the covariates if the question is about part of the population."""
+    """A linear regression.
+
+    The effect varies with the covariates if they are discrete, or the question is about part of the rows.
+    """
     plan, basis = study.plan, study.basis
     response = Response(outcome.response.values, outcome.response.counts)
     labels = all(study.rows.schema[node].discrete for node in plan.covariates)
@@ -37,13 +40,13 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
         fit = regress(
             basis, [*treatments, *covariates, *products(treatments, varying)], study.values, response
         )
-        people, design = population(study, question), fit.at(study.under(question))
+        people, values = population(study, question), study.under(question)
         thin = overlap.check(study, question, people)
-        found = sequential.chained(people, [fit], [design])
+        found = sequential.chained(people, [fit], [values])
         if treatments:
             rows = study.observed
             value = dowhy.regression(
-                fit.design[1:, rows].T, response.values[rows], design[1:] @ people.shares
+                fit.design[1:, rows].T, response.values[rows], fit.at(values)[1:] @ people.shares
             )
             found = replace(found, value=value)
         return overlap.noted(found, thin)
@@ -77,13 +80,13 @@ def weighting(study: Study, outcome: Outcome) -> Estimator:
             if model is not None
         )
         residuals = study.outcome_model(outcome, study.plan.predictors).residuals
-        return overlap.noted(Arm(value, influence, weights, residuals, weights), thin)
+        return overlap.noted(Arm(value, influence, weights, residuals), thin)
 
     return arm
 
 
 def matching(study: Study, outcome: Outcome) -> Estimator:
-    """Each row is matched, with replacement, to the nearest by propensity score. Ties are broken at random."""
+    """Each row is matched, with replacement, to the nearest by propensity score. Ties go at random."""
     jitter = 1e-9 * np.random.default_rng(study.seed).random(len(study.counts))
 
     def match(y: np.ndarray, scores: np.ndarray, people: np.ndarray) -> tuple[float, np.ndarray]:
@@ -131,7 +134,7 @@ def _by_score(study: Study, outcome: Outcome, pairing: Pairing, jitter: np.ndarr
         powers = np.vander(np.log(scores + 1e-9) - np.log(1 + 1e-8 - scores), 4)
         beyond = predicted - powers @ np.linalg.lstsq(powers, predicted)[0]
         influence = people.mean(predicted)[1] + weights * fit.errors + (weights - smooth) * beyond
-        return overlap.noted(Arm(value, influence, weights, fit.residuals, weights), thin)
+        return overlap.noted(Arm(value, influence, weights, fit.residuals), thin)
 
     return arm
 
@@ -147,6 +150,6 @@ def _require_levels(study: Study) -> None:
     if not study.discrete:
         raise Unanswerable(
             "method",
-            f"method={study.plan.method!r} needs a discrete treatment. For a continuous one, leave method= out, "
-            "or choose 'regression' or 'dml'.",
+            f"method={study.plan.method!r} needs a discrete treatment. For a continuous one, "
+            "leave method= out, or choose 'regression' or 'dml'.",
         )

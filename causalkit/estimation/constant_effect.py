@@ -11,7 +11,7 @@ from causalkit.query.question import Question
 
 
 def dose(study: Study, question: Question | None = None) -> np.ndarray:
-    """The one treatment as a number in each row: as it was, or as `question` sets it. Two labels are 0 and 1."""
+    """The one treatment as a number, as it was or as `question` sets it. Two labels are 0 and 1."""
     variable = study.rows.schema[study.plan.treatments[0]]
     if len(study.plan.treatments) > 1 or (variable.size > 2 and not variable.numeric):
         raise Unanswerable(

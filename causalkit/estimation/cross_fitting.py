@@ -87,8 +87,8 @@ def _learned(study: Study, features: np.ndarray, target: np.ndarray, new: np.nda
     classifies = is_classifier(learner)
     if classifies and not (np.isin(target, (0, 1)).all() and hasattr(learner, "predict_proba")):
         raise QueryError(
-            f"{type(learner).__name__} cannot give the mean that is needed. Pass a regressor as learner=, and "
-            "a classifier that has predict_proba as classifier=."
+            f"{type(learner).__name__} cannot give the mean that is needed. Pass a regressor as learner=, "
+            "and a classifier that has predict_proba as classifier=."
         )
     with backend(type(learner).__name__, study.seed):
         learner.fit(features, target.astype(float))

@@ -108,9 +108,9 @@ def assumptions(study: Study) -> tuple[str, ...]:
     x, y = listing(plan.treatments), listing(study.outcomes)
     if plan.method == "iv":
         lines.append(
-            f"Beyond the graph, the instrument needs the effect of {x} to be linear and the same for everyone "
-            f"(homogeneity), with linear covariates. If it varies, and {listing(plan.instruments)} moves no one "
-            "the opposite way (monotonicity), this is the effect on those whom it moves."
+            f"Beyond the graph, the instrument needs the effect of {x} to be linear and the same for "
+            "everyone (homogeneity), and the covariates to act linearly. If the effect varies, but the "
+            "instrument moves no one the opposite way (monotonicity), this is the effect on those it moves."
         )
     elif plan.method == "regression":
         lines.append(f"{y} is linear in the treatment and the covariates.")

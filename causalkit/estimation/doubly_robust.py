@@ -11,9 +11,11 @@ from causalkit.estimation.population import Population, population
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.query.question import Question
 
+CAP = 1.5
+
 
 def estimator(study: Study, outcome: Outcome) -> Estimator:
-    """Predict the outcome under the treatment, and correct that by the weighted errors of the rows that had it."""
+    """Predict the outcome under the treatment, and add the weighted errors of the rows that had it."""
     if not study.discrete:
         return sequential.estimator(study, outcome)
     plan = study.plan
@@ -29,7 +31,7 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
         # Weights that leave a term unbalanced let the error in its coefficient through.
         through = fit.weights(design, people.shares - study.counts * found.weights)
         influence = found.influence + (found.weights + through) * fit.errors - found.weights * fit.residuals
-        return overlap.noted(replace(found, influence=influence, weights=found.weights + through), thin)
+        return overlap.noted(replace(found, influence=influence), thin)
 
     return arm
 
@@ -42,13 +44,13 @@ def augmented(
     predicted: np.ndarray,
     residuals: np.ndarray,
 ) -> Arm:
-    """The mean of `predicted`, plus the residuals at `levels`, each row standing for `odds` of the population.
+    """The mean of `predicted`, plus the residuals at `levels`, where each row stands for `odds` rows.
 
-    No observation counts for more than the square root of their number, times the average (Ionides 2008).
+    The cap on a weight grows with the square root of the arm's size, so its bias fades (Ionides 2008).
     """
     recorded = study.having(levels) & study.observed & people.subgroup
     size = study.counts @ recorded
-    largest = (study.counts @ people.members) / np.sqrt(size) * 1.5
+    largest = (study.counts @ people.members) / np.sqrt(size) * CAP
     weights = np.where(recorded, people.shape * np.minimum(odds, largest), 0)
     capped = int(study.counts @ (recorded & (odds > largest)))
     mean, influence = people.mean(predicted)
@@ -61,7 +63,6 @@ def augmented(
         influence + weights * residuals,
         weights,
         residuals,
-        balancing=weights,
         flags=(flag,) if capped else (),
         diagnostics={"weights_capped": capped} if capped else {},
     )

@@ -1,4 +1,5 @@
-"""A model as DoWhy's."""
+
+    """A model as DoWhy's."""
 
 from __future__ import annotations
 
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
 
 
 def to_dowhy(model: Model, treatment: Names | Effect, outcome: Names = ()) -> Any:
-    """A DoWhy `CausalModel` of the graph, on a copy of the rows, for an `Effect` or a treatment and an outcome.
+    """A DoWhy `CausalModel` on a copy of the rows, for an `Effect` or for a treatment and an outcome.
 
-    A treatment or an outcome with two labels becomes 0 and 1, as DoWhy needs. The effect's `treated` level is 1.
+    Two labels become 0 and 1 there, as DoWhy needs. The second is 1, or else the effect's `treated` level.
+    
     """
     if model.rows is None or model.intervention is not None:
         raise ModelError(

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from causalkit.estimation import overlap
-from causalkit.estimation.basis import part
+from causalkit.estimation.basis import Term, part, products
+from causalkit.estimation.doubts import bends, doubting, hedged
 from causalkit.estimation.population import Population, population
-from causalkit.estimation.regression import Response
+from causalkit.estimation.regression import Fit, Response
 from causalkit.estimation.selection import flexible
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.names import listing
@@ -19,38 +23,47 @@ MOST_BRIDGED = 2 * MOST_UNSEEN
 
 
 def estimator(study: Study, outcome: Outcome) -> Estimator:
-    """Predict each row's outcome with its own treatment, but with the mediators that the intervention would give.
-
-    Every term of the outcome model is a function of the treatments times one of the mediators, so it is
-    enough to regress each of the latter on the treatments. That needs the model to be linear in its terms.
-    """
-    plan, basis, counts = study.plan, study.basis, study.counts
+    """Predict each row's outcome from its own treatment, and the mediators that the intervention gives."""
+    plan, basis = study.plan, study.basis
     linear = Outcome(Response(outcome.response.values, outcome.response.counts), outcome.guides)
     doses = [node for node in plan.mediators if not study.rows.schema[node].discrete]
     terms = [term for node in doses for term in study.dose_model(node, plan.treatments).terms]
     fit = study.outcome_model(linear, plan.predictors, terms)
-    own = basis.design([part(term, plan.treatments) for term in fit.terms], study.values)
-    carried = [part(term, plan.mediators) for term in fit.terms]
-    carriers = {
-        term: flexible(
-            basis, plan.treatments, study.values, Response(basis.design([term], study.values)[0], counts)
-        )
-        for term in dict.fromkeys(carried)
-    }
+    interactions = products(basis.lines(plan.mediators), basis.lines(plan.treatments))
+    doubtful = doubting(study, fit, [*basis.squares(plan.mediators), *interactions])
+
+    @cache
+    def carrier(term: Term, curves: tuple[Term, ...] = ()) -> Fit:
+        response = Response(basis.design([term], study.values)[0], study.counts)
+        return flexible(basis, plan.treatments, study.rows, response, curves)
 
     def arm(question: Question) -> Arm:
-        people = population(study, question)
+        people, curves = population(study, question), bends(study, question, plan.treatments)
         thin = overlap.check(study, question, people) | _mediator_overlap(study, question, people)
-        designs = {term: carrier.at(study.under(question)) for term, carrier in carriers.items()}
-        design = own * np.array([carriers[term].predict(designs[term]) for term in carried])
-        value, influence = people.mean(fit.predict(design))
-        weights = fit.weights(design, people.shares)
-        for term, coefficient, factor in zip(carried, fit.coefficients, own, strict=True):
-            carrier = carriers[term]
-            influence += carrier.weights(designs[term], people.shares * coefficient * factor) * carrier.errors
-        return overlap.noted(Arm(value, influence + weights * fit.errors, weights, fit.residuals), thin)
+        found = hedged(
+            _carried(study, question, people, fit, carrier),
+            _carried(study, question, people, doubtful, lambda term: carrier(term, curves)),
+        )
+        return overlap.noted(found, thin)
 
     return arm
+
+
+def _carried(
+    study: Study, question: Question, people: Population, fit: Fit, carrier: Callable[[Term], Fit]
+) -> Arm:
+    """Every term of the outcome model is a function of the treatments times one of the mediators, so it is
+    enough to have a `carrier` that regresses each of the latter on the treatments.
+    """
+    plan, values = study.plan, study.under(question)
+    own = study.basis.design([part(term, plan.treatments) for term in fit.terms], study.values)
+    carriers = [carrier(part(term, plan.mediators)) for term in fit.terms]
+    design = own * np.array([model.predict(model.at(values)) for model in carriers])
+    value, influence = people.mean(fit.predict(design))
+    weights = fit.weights(design, people.shares)
+    for model, coefficient, factor in zip(carriers, fit.coefficients, own, strict=True):
+        influence += model.weights(model.at(values), people.shares * coefficient * factor) * model.errors
+    return Arm(value, influence + weights * fit.errors, weights, fit.residuals)
 
 
 def _mediator_overlap(study: Study, question: Question, people: Population) -> dict[str, float]:

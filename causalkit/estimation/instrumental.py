@@ -43,8 +43,8 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
         found = constant_effect.arm(study, question, people, y, slope, lever, errors, first.of(y).residuals)
         strength = _strength(study, first, len(held.terms), standing)
         flag = (
-            f"Weak instrument: the first-stage F of {listing(plan.instruments)} is {strength:.3g}, below {WEAK}. "
-            "The estimate may be far off, and its interval cannot be trusted."
+            f"Weak instrument: the first-stage F of {listing(plan.instruments)} is {strength:.3g}, "
+            f"below {WEAK}. The estimate may be far off, and its interval cannot be trusted."
         )
         return replace(
             found, flags=(flag,) if strength < WEAK else (), diagnostics={"first_stage_F": strength}

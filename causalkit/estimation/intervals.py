@@ -63,11 +63,14 @@ def combine(study: Study, arms: Sequence[Arm], scale: str, chance: bool) -> Esti
         ]
     error = float(np.sqrt(variance))
     reach = error * _multiplier(study, influence)
+    ends = slopes @ [arm.offset for arm in arms] + np.array([-reach, reach])
     if scale == "ratio" and value > 0:
-        stretch = float(np.exp(min(reach / value, 700)))
-        return Estimate(value, error, value / stretch, value * stretch)
-    least, most = (-np.inf, np.inf) if not chance else (0, np.inf) if scale == "ratio" else (1 - len(arms), 1)
-    return Estimate(value, error, max(value - reach, least), min(value + reach, most))
+        low, high = value * np.exp((ends / value).clip(-300, 300))
+    elif chance:
+        low, high = (value + ends).clip(*((0, None) if scale == "ratio" else (1 - len(arms), 1)))
+    else:
+        low, high = value + ends
+    return Estimate(value, error, min(float(low), value), max(float(high), value))
 
 
 def _allowance(chance: float, size: float) -> float:

@@ -19,13 +19,13 @@ from causalkit.task import MOST_UNSEEN
 
 FEWEST_ROWS = 3
 RARE = 0.1
-"""A row is thinly covered if its chance of a level is below this share of an even split: 0.05, for two levels.
+"""A row is thinly covered if its chance of a level is below this share of an even split: 0.05 for two.
 
 For a level that is rare throughout, the chance must also be well below the level's average.
 """
 MOST_THIN = 0.05
-EDGE_ROWS, CLIFF_ROWS = 10, 25
-"""The rate of a level is read from its ten least likely rows. Beyond them, 25 rows expected and none seen is a cliff."""
+EDGE_ROWS, CLIFF_ROWS = 10, 40
+"""A level's rate is read from its least likely rows. Beyond them, 40 expected and none seen is a cliff."""
 
 
 def check(study: Study, question: Question, population: Population) -> dict[str, float]:
@@ -80,11 +80,12 @@ def level_overlap(
     chances = study.chances(levels, nodes)
     shares = np.abs(population.shares) / np.abs(population.shares).sum()
     scale = any(study.rows.schema[node].numeric and study.rows.schema[node].size > 2 for node in levels)
-    if (unseen := shares @ _never(chances, recorded, counts, scale)) > most_unseen:
+    units = counts * (study.clusters / study.rows.total if study.clusters else 1)
+    if (unseen := shares @ _never(chances, recorded, units, scale)) > most_unseen:
         raise Unanswerable(
             "data",
-            f"There is no overlap: going by {listing(nodes)}, {unseen:.0%} of the population is never seen with "
-            f"{what} and an outcome. Collect such rows, or ask about a subgroup that has them.",
+            f"There is no overlap: going by {listing(nodes)}, {unseen:.0%} of the population is never "
+            f"seen with {what} and an outcome. Collect such rows, or ask about a subgroup that has them.",
         )
     cells = math.prod(study.rows.schema[node].size for node in levels)
     return {what: float(shares @ (chances < min(RARE / cells, 0.6 * found / counts.sum())))}

@@ -52,6 +52,17 @@ class Plan:
         """Every column but the outcomes."""
         return (*self.covariates, *sum(self.stages, ()), *self.instruments, *self.treatments, *self.mediators)
 
+    @property
+    def steps(self) -> list[tuple[Nodes, Nodes]]:
+        """The past and the treatments of each stage. Only the g-formula has more than one."""
+        if not self.stages:
+            return [(self.covariates, self.treatments)]
+        steps, past = [], self.covariates
+        for added, treatment in zip(self.stages, self.treatments, strict=True):
+            steps.append((past + added, (treatment,)))
+            past += (*added, treatment)
+        return steps
+
 
 def requested(task: Task) -> bool:
     """Whether the user asked for an estimator, or has clusters, for which only the estimators allow."""
@@ -129,7 +140,9 @@ def _obstacle(task: Task) -> str | None:
         if (half.targets, set(half.do), set(half.given)) != (first.targets, set(first.do), set(first.given)):
             return "An estimator compares two questions about the same nodes. Ask these one at a time."
         if later := set(graph.descendants(half.treatments)).union(half.outcomes) & set(half.conditions):
-            return f"The estimators condition only on what precedes the treatment, unlike {listing(sorted(later))}."
+            return (
+                f"Estimators condition only on what precedes the treatment, unlike {listing(sorted(later))}."
+            )
         shifted = [node for node, setting in half.do.items() if isinstance(setting, Shift)]
         if any(node in graph.descendants(set(half.do) - {node}) for node in shifted):
             return "The estimators cannot shift a node that another treatment affects. Set it to a value."
@@ -162,8 +175,8 @@ def _front_door(task: Task, found: Identification) -> Plan:
     if not mediators:
         raise Unanswerable(
             "graph",
-            f"No measured nodes carry the whole effect of {listing(found.do)} free of confounding, so there is "
-            "no front door. Leave method= out.",
+            f"No measured nodes carry the whole effect of {listing(found.do)} free of confounding, so "
+            "there is no front door. Leave method= out.",
         )
     return Plan("front door", found.treatments, (), mediators=mediators)
 

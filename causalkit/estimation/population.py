@@ -98,7 +98,6 @@ def whole_rows(study: Study, question: Question) -> Population:
 
 def _curve(study: Study, nodes: Sequence[str], total: float, terms: Sequence[Term]) -> list[Term]:
     lines = study.basis.lines(nodes)
-    width = max(round(total ** (1 / 5) / max(len(nodes), 1)), 2)
-    waves = [(factor,) for factor in study.basis.factors(nodes) if factor[1] < width]
+    waves = study.basis.curves(nodes, total)
     pairs = [term for term in products(lines, lines) if term[0] != term[1]]
     return [term for term in dict.fromkeys([*waves, *pairs, *(part(term, nodes) for term in terms)]) if term]

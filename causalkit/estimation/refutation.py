@@ -37,8 +37,9 @@ if TYPE_CHECKING:
     from causalkit.model import Model
 
 CHECKS = (*REFUTERS, "other estimators", "graph implications")
-FALSE_ALARM = 0.002
-"""A refuter fails when sound 95% intervals would miss as often as its did with no more than this chance."""
+MOST_ERRORS = 3
+"""A refuter fails when most runs miss by more standard errors than this. Runs share their rows, so they are
+not independent, and a test that grew stricter with their number would fail sound estimates."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +73,7 @@ class Refutation(Shown):
 def refute(
     model: Model, query: Any, *, runs: int = 20, checks: Names = CHECKS, seed: int = 0, **options: Any
 ) -> Refutation:
-    """Run the `checks` on an effect, each refuter `runs` times. `options` choose the estimator, as in `query`.
+    """Run the `checks` on an effect, each refuter `runs` times. `options` are those of `query`.
 
     >>> from causalkit import Effect, Linear, Model
     >>> truth = Model("X -> Y", {"X": Linear(sd=1), "Y": Linear({"X": 2}, sd=1)})
@@ -82,7 +83,7 @@ def refute(
     checks, query = as_names(checks), as_query(query)
     for check in checks:
         choose("check", check, CHECKS, QueryError)
-    for name, number, least in (("runs", runs, 3), ("seed", seed, 0)):
+    for name, number, least in (("runs", runs, 1), ("seed", seed, 0)):
         if not isinstance(number, Integral) or number < least:
             raise QueryError(f"{name} must be a whole number, {least} or more, not {number!r}.")
     task, found = _posed(model, query, seed, options)
@@ -120,8 +121,8 @@ def _posed(model: Model, query: Any, seed: int, options: dict[str, Any]) -> tupl
     question = task.single
     if not isinstance(task.question, Comparison) or question.index is not None or readout.shape(question):
         raise QueryError(
-            f"refute takes an effect that is one number, and {query} is not. Leave by= out, and for an outcome "
-            "with labels name one of them, as in P(Y=yes | do(X=1)) - P(Y=yes | do(X=0))."
+            f"refute takes an effect that is one number, and {query} is not. Leave by= out, and for an "
+            "outcome with labels name one of them, as in P(Y=yes | do(X=1)) - P(Y=yes | do(X=0))."
         )
     if len(question.outcomes) > 1:
         raise QueryError(f"refute takes one outcome, and {query} has several.")
@@ -132,9 +133,7 @@ def _posed(model: Model, query: Any, seed: int, options: dict[str, Any]) -> tupl
 
 
 def _refuted(refuter: Refuter, study: Study, task: Task, value: float, runs: int) -> dict[str, Any]:
-    """Estimate afresh on changed data, and count the intervals that miss what they should hold."""
-    from scipy.special import bdtrc
-
+    """Estimate afresh on changed data, and see how far the results are from what they should be."""
     question = task.question
     assert isinstance(question, Comparison)
     expected = float(question.scale == "ratio") if refuter.removes else value
@@ -155,11 +154,12 @@ def _refuted(refuter: Refuter, study: Study, task: Task, value: float, runs: int
     results = [result for result in repeat(run, runs, task.seed, "Refuting") if result]
     if not results:
         return row | {"detail": "The changed data could not answer the question."}
-    values, _, lows, highs = np.transpose(results)
+    values, errors, lows, highs = np.transpose(results)
     rounding = 1e-9 * abs(value)
+    astray = np.abs(values - expected) > MOST_ERRORS * errors + rounding
     misses = int(np.sum((lows > expected + rounding) | (highs < expected - rounding)))
     return row | {
-        "verdict": "failed" if bdtrc(misses - 1, len(results), 0.05) < FALSE_ALARM else "passed",
+        "verdict": "failed" if astray.mean() > 0.5 else "passed",
         "found": values.mean(),
         "detail": f"{len(results) - misses} of {len(results)} intervals hold it",
     }

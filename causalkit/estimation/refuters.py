@@ -19,7 +19,7 @@ Change = Callable[[Study, np.random.Generator], tuple[Dataset, Plan]]
 
 @dataclass(frozen=True)
 class Refuter:
-    """A `change` that either `removes` the effect or leaves it as it was, and what the check is `blind` to."""
+    """A `change` that `removes` the effect or leaves it as it was, and what the check is `blind` to."""
 
     change: Change
     removes: bool

@@ -1,4 +1,4 @@
-"""Linear and logistic regression, with the weight that each row has in whatever is worked out from the fit."""
+"""Linear and logistic regression, with the weight of each row in whatever is worked out from the fit."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ class Fit:
 def regress(
     basis: Basis, terms: Sequence[Term], values: Values, response: Response, start: Fit | None = None
 ) -> Fit:
-    """Regress `response` on an intercept and `terms`. A logistic fit sets out from a `start` with fewer terms."""
+    """Regress `response` on an intercept and `terms`. A logistic fit can `start` from a smaller one."""
     terms = tuple(dict.fromkeys([(), *terms]))
     design, coefficients = basis.design(terms, values), np.zeros(len(terms))
     if response.bounds is None:

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from causalkit.data import Dataset
 from causalkit.estimation.basis import Basis, Term, Values, chunks, products
 from causalkit.estimation.regression import Fit, Response, gram, regress
 
-ROUNDS = 6
+ROUNDS = 10
 SHORTLIST = 24
 ROWS_A_TERM = 10
 """No term is added once there would be fewer rows than this for each."""
@@ -20,10 +21,11 @@ LEAST_ROBUST_SCORE = 4
 
 
 def flexible(
-    basis: Basis, nodes: Sequence[str], values: Values, response: Response, terms: Sequence[Term] = ()
+    basis: Basis, nodes: Sequence[str], rows: Dataset, response: Response, terms: Sequence[Term] = ()
 ) -> Fit:
     """Regress `response` on the main effects of `nodes`, on `terms`, and on whatever else earns its place."""
-    lines, columns = basis.lines(nodes), [(factor,) for factor in basis.factors(nodes)]
+    values, lines = rows.columns, basis.lines(nodes)
+    columns = [(factor,) for factor in basis.factors(nodes)]
     fit = regress(basis, [*lines, *terms], values, response)
     partners, total = [(), *lines], response.counts.sum()
     price = np.log(total) + np.log(max(len(partners) * len(columns), 1))
@@ -31,7 +33,8 @@ def flexible(
         room = int(total / ROWS_A_TERM) - len(fit.terms)
         if not columns or room <= 0 or is_exact(fit):
             break
-        added = _best(fit, _shortlist(fit, partners, columns, values), values, price)[:room]
+        steps = basis.steps(nodes, values, response.counts * fit.residuals)
+        added = _best(fit, _shortlist(fit, partners, columns, steps, values), rows, price)[:room]
         if not added:
             break
         fit = regress(basis, [*fit.terms, *added], values, response, fit)
@@ -59,9 +62,11 @@ def is_exact(fit: Fit) -> bool:
     )
 
 
-def _shortlist(fit: Fit, partners: list[Term], columns: list[Term], values: Values) -> list[Term]:
+def _shortlist(
+    fit: Fit, partners: list[Term], columns: list[Term], steps: list[Term], values: Values
+) -> list[Term]:
     """The products that go most with the residuals. Two matrix products score them all, roughly."""
-    counts = fit.response.counts.astype(np.float32)
+    columns, counts = columns + steps, fit.response.counts.astype(np.float32)
     residuals = (fit.residuals / np.abs(fit.residuals).max()).astype(np.float32)
     sums, squares = np.zeros((2, len(partners), len(columns)))
     for rows in chunks(len(counts)):
@@ -76,22 +81,26 @@ def _shortlist(fit: Fit, partners: list[Term], columns: list[Term], values: Valu
     return [term for term in dict.fromkeys(ranked) if term not in fit.terms][:SHORTLIST]
 
 
-def _best(fit: Fit, candidates: list[Term], values: Values, price: float) -> list[Term]:
-    """Forward selection by score tests: each term must improve twice the log likelihood by `price`, or more if rough."""
+def _best(fit: Fit, candidates: list[Term], data: Dataset, price: float) -> list[Term]:
+    """Forward selection by score tests: each term must cut the deviance by `price`, or more if rough."""
     response, counts = fit.response, fit.response.counts
     weights = counts * response.slope(fit.fitted)
-    novel = fit.basis.design(candidates, values)
+    novel = fit.basis.design(candidates, data.columns)
     sizes = np.einsum("kn,kn,n->k", novel, novel, weights)
     projection = (novel * weights) @ fit.design.T @ fit.inverse
     for rows in chunks(len(counts)):
         novel[:, rows] -= projection @ fit.design[:, rows]
     information, scores = gram(novel, weights), novel @ (counts * fit.residuals)
-    eligible = scores**2 > LEAST_ROBUST_SCORE * np.einsum(
-        "kn,kn,n->k", novel, novel, counts * fit.residuals**2
-    )
+    variances = np.einsum("kn,kn,n->k", novel, novel, counts * fit.residuals**2)
+    eligible = scores**2 > LEAST_ROBUST_SCORE * variances
     unexplained, chosen = counts @ fit.residuals**2, []
     least = 1e-10 * unexplained
     prices = price + np.array([fit.basis.roughness(term) for term in candidates])
+    if data.clusters is not None:
+        clustered = np.array(
+            [_cluster_variance(term * fit.residuals, counts, data.clusters) for term in novel]
+        )
+        prices *= np.divide(clustered, variances, out=np.ones_like(prices), where=clustered > variances)
     while unexplained > least and (eligible := eligible & (np.diag(information) > 1e-8 * sizes)).any():
         gains = np.divide(scores**2, np.diag(information), out=np.zeros_like(scores), where=eligible)
         noise = np.ptp(response.bounds) if response.bounds else unexplained / (counts.sum() - len(fit.terms))
@@ -104,3 +113,9 @@ def _best(fit: Fit, candidates: list[Term], values: Values, price: float) -> lis
         along = information[best] / information[best, best]
         scores, information = scores - along * scores[best], information - np.outer(along, information[best])
     return chosen
+
+
+def _cluster_variance(scores: np.ndarray, counts: np.ndarray, clusters: np.ndarray) -> float:
+    """Rows that repeat their cluster's evidence must not count as more of it."""
+    sums = np.bincount(clusters, counts * (scores - np.average(scores, weights=counts)))
+    return float(sums @ sums)

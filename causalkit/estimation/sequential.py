@@ -5,11 +5,12 @@ With a single stage this is regression adjustment, which is the default for a co
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from causalkit.estimation import overlap
+from causalkit.estimation.basis import Term, Values, products
+from causalkit.estimation.doubts import bends, doubting, hedged
 from causalkit.estimation.population import Population, population
 from causalkit.estimation.regression import Fit, Response
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
@@ -18,41 +19,50 @@ from causalkit.query.question import Question
 
 
 def estimator(study: Study, outcome: Outcome) -> Estimator:
-    stages = _stages(study)
+    stages = study.plan.steps
     last = _stage_model(study, outcome, *stages[-1])
+    doubtful_last = cache(lambda terms: doubting(study, last, terms))
 
     def arm(question: Question) -> Arm:
-        fits, designs = [last], [last.at(study.under(question, stages[-1][1]))]
-        for past, treatments in reversed(stages[:-1]):
-            expected = Outcome(Response(fits[0].predict(designs[0]), study.counts))
-            fits.insert(0, _stage_model(study, expected, past, treatments))
-            designs.insert(0, fits[0].at(study.under(question, treatments)))
+        settings = [study.under(question, treatments) for _, treatments in stages]
+        doubts = [_doubts(study, question, *stage) for stage in stages]
+        fits = _backwards(
+            study, last, settings, lambda k, later: _stage_model(study, Outcome(later), *stages[k])
+        )
+        doubtful = _backwards(
+            study,
+            doubtful_last(doubts[-1]),
+            settings,
+            lambda k, later: doubting(study, fits[k], doubts[k], later),
+        )
         people = population(study, question, fits[0].terms)
-        return overlap.noted(chained(people, fits, designs), overlap.check(study, question, people))
+        found = hedged(chained(people, fits, settings), chained(people, doubtful, settings))
+        return overlap.noted(found, overlap.check(study, question, people))
 
     return arm
 
 
-def chained(people: Population, fits: Sequence[Fit], designs: Sequence[np.ndarray]) -> Arm:
+def chained(people: Population, fits: Sequence[Fit], settings: Sequence[Values]) -> Arm:
     """The mean prediction of the first regression, where each was fitted to the predictions of the next."""
-    value, influence = people.mean(fits[0].predict(designs[0]))
     weights = people.weights
-    for fit, design in zip(fits, designs, strict=True):
+    for stage, (fit, values) in enumerate(zip(fits, settings, strict=True)):
+        design = fit.at(values)
+        if stage == 0:
+            value, influence = people.mean(fit.predict(design))
         weights = fit.weights(design, people.counts * weights)
         influence = influence + weights * fit.errors
     return Arm(value, influence, weights, fits[-1].residuals)
 
 
-def _stages(study: Study) -> list[tuple[Nodes, Nodes]]:
-    """The past and the treatments of each regression."""
-    plan = study.plan
-    if not plan.stages:
-        return [(plan.covariates, plan.treatments)]
-    stages, past = [], plan.covariates
-    for added, treatment in zip(plan.stages, plan.treatments, strict=True):
-        stages.append((past + added, (treatment,)))
-        past += (*added, treatment)
-    return stages
+def _backwards(
+    study: Study, last: Fit, settings: Sequence[Values], fit: Callable[[int, Response], Fit]
+) -> list[Fit]:
+    """A regression for each stage, of what the next one predicts once its treatment is set."""
+    fits = [last]
+    for stage in reversed(range(len(settings) - 1)):
+        expected = fits[0].predict(fits[0].at(settings[stage + 1]))
+        fits.insert(0, fit(stage, Response(expected, study.counts)))
+    return fits
 
 
 def _stage_model(study: Study, outcome: Outcome, past: Nodes, treatments: Nodes) -> Fit:
@@ -62,3 +72,12 @@ def _stage_model(study: Study, outcome: Outcome, past: Nodes, treatments: Nodes)
     doses = [node for node in treatments if not study.rows.schema[node].discrete]
     terms = [term for node in doses for term in study.dose_model(node, past).terms]
     return study.outcome_model(outcome, past + treatments, terms)
+
+
+def _doubts(study: Study, question: Question, past: Nodes, treatments: Nodes) -> tuple[Term, ...]:
+    """With several treatments, each may also interact with what came before it."""
+    lines, several = study.basis.lines, len(study.plan.treatments) > 1
+    return (
+        *bends(study, question, treatments),
+        *(products(lines(treatments), lines(past)) if several else ()),
+    )

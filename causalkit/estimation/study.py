@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from causalkit.data import Dataset
 from causalkit.estimation.basis import Basis, Term, Values, products
 from causalkit.estimation.plan import Plan, Unanswerable
 from causalkit.estimation.regression import Fit, Response, regress
-from causalkit.estimation.selection import affordable_squares, flexible
+from causalkit.estimation.selection import ROWS_A_TERM, affordable_squares, flexible
 from causalkit.graph.separation import Nodes
 from causalkit.names import listing
 from causalkit.query import readout
@@ -41,16 +42,16 @@ class Outcome:
 class Arm:
     """The mean outcome under one intervention.
 
-    `influence` is what one observation in each row adds to its error, and `weights` is how much it moves with
-    that observation's outcome. `residuals` is what the outcome model leaves unexplained. `balancing` is what
-    an estimator that reweights the rows at one treatment level gives each of them.
+    `influence` is what one observation in each row adds to its error, and `weights` is the weight of
+    its outcome in the value. `residuals` is what the outcome model leaves unexplained.
     """
 
     value: float
     influence: np.ndarray
     weights: np.ndarray
     residuals: np.ndarray
-    balancing: np.ndarray | None = None
+    offset: float = 0
+    """How far the centre of the interval is from the value."""
     flags: tuple[str, ...] = ()
     diagnostics: Mapping[str, float] = field(default_factory=dict)
 
@@ -73,12 +74,12 @@ class Study:
         self._doses: dict[tuple[str, Nodes], Fit] = {}
         if not self.observed.any():
             raise Unanswerable("data", f"No row has all of {listing(needed + self.outcomes)}.")
-        self.basis = Basis(self.rows, plan.predictors, by_level=() if plan.instruments else plan.treatments)
+        self.basis = Basis(self.rows, plan.predictors, () if plan.instruments else plan.treatments)
         terms, complete = 1 + len(self.basis.lines(plan.predictors)), self.counts @ self.observed
         if complete < 2 * terms:
             raise Unanswerable(
                 "data",
-                f"{complete:g} complete rows are too few to fit {terms} terms for {listing(plan.predictors)}.",
+                f"{complete:g} complete rows are too few for a model of {terms} terms. More would settle it.",
             )
         self.clusters = 0 if self.rows.clusters is None else len(np.unique(self.rows.clusters))
         if self.clusters == 1:
@@ -113,7 +114,7 @@ class Study:
         ]
 
     def outcome_model(self, outcome: Outcome, nodes: Nodes, terms: Sequence[Term] = ()) -> Fit:
-        """A flexible regression on `nodes`, in which the effect may always vary with the question's conditions."""
+        """A flexible regression on `nodes`, in which the effect always varies with the modifiers."""
         basis, response = self.basis, outcome.response
         treatments = [node for node in nodes if node in self.plan.treatments]
         others = [node for node in nodes if node not in (*treatments, *self.plan.mediators)]
@@ -122,18 +123,24 @@ class Study:
             *products(basis.lines(treatments), basis.lines(self.modifiers)),
             *terms,
         ]
+        joint = [
+            term
+            for a, b in combinations(treatments, 2)
+            for term in products(basis.lines([a]), basis.lines([b]))
+        ]
+        terms += joint if ROWS_A_TERM * (len(terms) + len(joint)) < self.rows.total else []
         if not outcome.guides:
-            return flexible(basis, nodes, self.values, response, terms)
+            return flexible(basis, nodes, self.rows, response, terms)
         for guide in outcome.guides:
             guided = replace(response, values=guide.astype(float))
-            terms = flexible(basis, nodes, self.values, guided, terms).terms
+            terms = flexible(basis, nodes, self.rows, guided, terms).terms
         return regress(basis, terms, self.values, response)
 
     def chance_model(self, event: np.ndarray, nodes: Nodes) -> Fit:
         """A flexible logistic regression of whether `event` holds."""
         response = Response(event.astype(float), self.counts, (0, 1))
         return flexible(
-            self.basis, nodes, self.values, response, affordable_squares(self.basis, nodes, response)
+            self.basis, nodes, self.rows, response, affordable_squares(self.basis, nodes, response)
         )
 
     def propensity(self, levels: Mapping[str, int], nodes: Nodes) -> np.ndarray:
@@ -154,7 +161,7 @@ class Study:
         """A flexible regression of a continuous node on `nodes`."""
         if (node, nodes) not in self._doses:
             response = Response(self.values[node], self.counts)
-            self._doses[node, nodes] = flexible(self.basis, nodes, self.values, response)
+            self._doses[node, nodes] = flexible(self.basis, nodes, self.rows, response)
         return self._doses[node, nodes]
 
     @cached_property

@@ -37,7 +37,7 @@ def matching(outcome: np.ndarray, scores: np.ndarray, population: np.ndarray) ->
 
 def stratification(outcome: np.ndarray, strata: np.ndarray, population: np.ndarray) -> float:
     """The arm's mean outcome in each of its `strata`, averaged over the strata of the `population`."""
-    # With as many strata on offer as rows, DoWhy keeps ours apart and drops none that holds both kinds of row.
+    # Offered as many strata as rows, DoWhy keeps ours apart, and drops none that holds both kinds of row.
     rows = len(strata) + len(population)
     return _standardised("stratification", outcome, strata, population, num_strata=rows, clipping_threshold=0)
 

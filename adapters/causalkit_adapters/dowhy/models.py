@@ -17,7 +17,7 @@ def causal_model(
     from dowhy import CausalModel
 
     model = CausalModel(frame, list(treatments), list(outcomes), graph=nx.DiGraph(dag))
-    # DoWhy takes other causes of the outcome for effect modifiers, and its regression then invents heterogeneity.
+    # DoWhy takes other causes of the outcome for modifiers, and its regression then invents heterogeneity.
     model._effect_modifiers = []
     model.get_effect_modifiers = lambda: []
     return model

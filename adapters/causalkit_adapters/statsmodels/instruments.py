@@ -13,7 +13,7 @@ def two_stage_slope(
     exogenous: np.ndarray,
     counts: np.ndarray,
 ) -> float:
-    """The coefficient of `treatment`. `covariates` has the intercept, and `exogenous` adds the instruments to it.
+    """The coefficient of `treatment`. `covariates` has the intercept, and `exogenous` the instruments too.
 
     statsmodels' own `IV2SLS` takes no weights, and fails when one covariate repeats another.
     """
