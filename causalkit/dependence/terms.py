@@ -27,7 +27,7 @@ def columns(rows: Dataset, names: Nodes) -> np.ndarray:
 def indicators(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A 0/1 column for each of the commonest states but the rarest of them."""
     sizes = np.bincount(codes, weights)
-    common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_STATES) - 1]
+    common = np.argsort(-sizes, kind="stable")[: min(int(np.count_nonzero(sizes)), MOST_STATES) - 1]
     return (codes[:, None] == common).astype(float)
 
 

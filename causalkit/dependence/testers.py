@@ -123,7 +123,7 @@ class Tester:
 
     @cached_property
     def _typed(self) -> dict[str, set[str]]:
-        typed = defaultdict(set)
+        typed: dict[str, set[str]] = defaultdict(set)
         for name, variable in self.rows.schema.items():
             typed[variable.type].add(name)
             typed["numeric" if variable.numeric else "labels"].add(name)
