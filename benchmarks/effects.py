@@ -118,9 +118,9 @@ def accuracy() -> None:
             rows.append(scored(design, f"DoWhy's {method}", results))
     report(
         "Effects: bias, error and coverage",
-        f"Fresh samples of {ROWS:,} rows, with four covariates and a true effect of {TRUTH}. The default is doubly "
-        "robust. DoWhy runs with its own defaults; its bootstrap intervals take too long to simulate. A coverage "
-        "is good to about 1.4 points over 1,000 runs, and 4 over 100.",
+        f"Fresh samples of {ROWS:,} rows, with four covariates and a true effect of {TRUTH}. The default "
+        "is doubly robust. DoWhy runs with its own defaults; its bootstrap intervals take too long to "
+        "simulate. A coverage is good to about 1.4 points over 1,000 runs, and 4 over 100.",
         rows,
     )
 

@@ -1,5 +1,4 @@
-
-    """A model as DoWhy's."""
+"""A model as DoWhy's."""
 
 from __future__ import annotations
 
@@ -20,7 +19,6 @@ def to_dowhy(model: Model, treatment: Names | Effect, outcome: Names = ()) -> An
     """A DoWhy `CausalModel` on a copy of the rows, for an `Effect` or for a treatment and an outcome.
 
     Two labels become 0 and 1 there, as DoWhy needs. The second is 1, or else the effect's `treated` level.
-    
     """
     if model.rows is None or model.intervention is not None:
         raise ModelError(

@@ -185,7 +185,7 @@ def _g_formula(task: Task, found: Identification) -> Plan:
     if any(half.factual or half.soft for half in task.question.halves):
         raise Unanswerable(
             "method",
-            "The g-formula is estimated for treatments set to values, among treated and untreated alike.",
+            "The g-formula is estimated only for set values, among treated and untreated alike.",
         )
     return Plan("g-formula", found.treatments, found.given + found.covariates[0], ((), *found.covariates[1:]))
 

@@ -64,9 +64,7 @@ def population(study: Study, question: Question, terms: Sequence[Term] = ()) -> 
     curve = _curve(study, list(point), total, terms)
     if total < 2 * (1 + len(curve)):
         about = listing([*question.conditions, *factual])
-        raise Unanswerable(
-            "data", f"Too few rows ({total:g}) meet the condition on {about}. More would settle it."
-        )
+        raise Unanswerable("data", f"Too few rows ({total:g}) meet the condition on {about}.")
     if not point:
         return Population(study.counts, subgroup, members, factual, subgroup / total)
     smoother = regress(
