@@ -57,21 +57,26 @@ def speed():
         )
 
 
+def planted(size, culprit, rng):
+    """Whether the outcome is unusual, and whether the culprit is first by share and by its own noise."""
+    weights = random_weights(rng, 0.5, 1.5)
+    model, data = fitted(weights, rng)
+    noise = rng.normal(size=(1, 10))
+    noise[0, culprit] = size * rng.choice([-1, 1])
+    found = model.attribute("N9", rows(weights, noise))
+    firsts = found.shares.index[0], found.surprises.abs().idxmax()
+    return abs(found.total) > 2 * data["N9"].std(), *(first == NODES[culprit] for first in firsts)
+
+
 def faults():
     for size in (4, 6, 10):
-        rng, by_share, by_noise = np.random.default_rng(size), 0, 0
-        for run in range(RUNS):
-            weights = random_weights(rng, 0.5, 1.5)
-            model, _ = fitted(weights, rng)
-            noise = rng.normal(size=(1, 10))
-            noise[0, run % 10] = size * rng.choice([-1, 1])
-            found = model.attribute("N9", rows(weights, noise))
-            by_share += found.shares.index[0] == NODES[run % 10]
-            by_noise += found.surprises.abs().idxmax() == NODES[run % 10]
+        rng = np.random.default_rng(size)
+        unusual, by_share, by_noise = np.array([planted(size, run % 10, rng) for run in range(RUNS)]).T
         yield {
             "Fault": f"{size} sd",
-            "First by share": f"{by_share / RUNS:.0%}",
-            "First by own noise": f"{by_noise / RUNS:.0%}",
+            "First by share, outcome unusual": f"{by_share[unusual].mean():.0%} of {unusual.sum()}",
+            "First by share, all runs": f"{by_share.mean():.0%}",
+            "First by own noise, all runs": f"{by_noise.mean():.0%}",
         }
 
 
@@ -87,7 +92,8 @@ def main():
     report(
         "Finding a planted fault",
         f"{RUNS} random ten-node linear models for each size of fault, each fitted on 2,000 rows. One node's "
-        "noise is replaced by the fault, and the last node is explained. The goal is 90%.",
+        "noise is replaced by the fault, and the last node is explained. Many faults fade on the way and "
+        "leave the outcome within two standard deviations of its mean; the rest count as unusual. The goal is 90%.",
         list(faults()),
     )
 

@@ -181,7 +181,7 @@ def _without_thin_rows(found: Answer, result: Result) -> Answer:
 
 
 def _finite(found: Answer) -> Answer:
-    if found.estimate is not None:
+    if found.estimate is not None and not np.isfinite(found.estimate).all():
         sound = np.isfinite(found.estimate).reshape(len(found.refusals), -1).all(axis=1)
         if not all(found.refusals[row] for row in np.flatnonzero(~sound)):
             outcomes = listing(found.question.halves[0].outcomes)

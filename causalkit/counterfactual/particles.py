@@ -24,7 +24,7 @@ MOST_NUMBERS = 2**21
 """The size of the largest array of particles. A batch is cut into parts that keep to it."""
 
 MOST_BRANCHES = 64
-"""Beside an image, unknown labels are enumerated up to this many ways: its likelihood is too peaked to sample them."""
+"""The ways in which an image's unknown labels are enumerated. Its likelihood is too peaked to sample them."""
 
 
 class Inexact(Exception):
@@ -33,7 +33,7 @@ class Inexact(Exception):
 
 @dataclass(frozen=True)
 class Cloud:
-    """Weighted particles for `rows` of the batch. `row` says whose each is, and `repeat` which of its draws."""
+    """Weighted particles for `rows` of a batch. `row` says whose each is, and `repeat` which of its draws."""
 
     rows: range
     known: Values
@@ -42,6 +42,7 @@ class Cloud:
     log_weights: np.ndarray
     unseen: np.ndarray
     hidden: dict[str, np.ndarray]
+    one_a_row: bool = False
 
     def __len__(self) -> int:
         return len(self.row)
@@ -52,12 +53,13 @@ class Cloud:
         values = self.known[name]
         if len(values) == 1:
             return np.broadcast_to(values, (len(self), *values.shape[1:]))
-        return values[self.rows.start :].take(self.row, axis=0)
+        values = values[self.rows.start : self.rows.stop]
+        return values if self.one_a_row else values.take(self.row, axis=0)
 
     def take(self, chosen: np.ndarray) -> Cloud:
-        parts = (self.row, self.repeat, self.log_weights, self.unseen)
+        parts = {name: getattr(self, name)[chosen] for name in ("row", "repeat", "log_weights", "unseen")}
         hidden = {name: values[chosen] for name, values in self.hidden.items()}
-        return Cloud(self.rows, self.known, *(part[chosen] for part in parts), hidden)  # type: ignore[call-arg,arg-type]
+        return replace(self, **parts, hidden=hidden, one_a_row=False)
 
     def weighed(self, log_likelihood: Any) -> Cloud:
         """The particles that are still possible, with their new weights."""
@@ -71,7 +73,7 @@ def has_arrays(network: Network) -> bool:
 
 
 def clouds(twin: Twin, size: int | None, seed: int) -> Iterator[Cloud]:
-    """`size` particles for each row, a part of the batch at a time. With no `size`: every case, or `Inexact`."""
+    """`size` particles a row, for part of the batch at a time. With no `size`: every case, or `Inexact`."""
     net = twin.network
     rows = 1 if twin.question.index is None else len(twin.question.index)
     ways = math.prod(net.schema[name].size for name in net.hidden if _branches(net.kernels[name]))
@@ -88,7 +90,9 @@ def clouds(twin: Twin, size: int | None, seed: int) -> Iterator[Cloud]:
 def _run(twin: Twin, rows: range, size: int | None, branch: bool, rngs: Mapping[str, Any]) -> Cloud:
     net = twin.network
     row, repeat = np.indices((len(rows), size or 1)).reshape(2, -1)
-    cloud = Cloud(rows, net.known, row, repeat, np.zeros(len(row)), np.zeros(len(row), dtype=bool), {})
+    cloud = Cloud(
+        rows, net.known, row, repeat, np.zeros(len(row)), np.zeros(len(row), dtype=bool), {}, size is None
+    )
     for name, kernel in net.kernels.items():
         if not len(cloud):
             break

@@ -68,8 +68,8 @@ def _summary(question: Question, cloud: Cloud, blocks: int) -> _Summary:
     if not len(cloud):
         blank = np.full((rows, blocks, *shape), np.nan)
         return _Summary(blank[:, 0], blank, np.zeros(rows), np.zeros(rows))
-    if len(cloud) == rows and blocks == 1 and question.asks == "mean" and np.diff(cloud.row).all():
-        estimate = np.array(readout.scores(question, cloud))  # type: ignore[arg-type]
+    if cloud.one_a_row and blocks == 1 and question.asks == "mean":
+        estimate = readout.scores(question, cloud)  # type: ignore[arg-type]
         return _Summary(estimate, estimate[:, None], cloud.unseen * 1.0, np.ones(rows))
     weights = _weights(cloud)
     cells = cloud.row * blocks + cloud.repeat % blocks

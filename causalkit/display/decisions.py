@@ -60,7 +60,9 @@ def plot(decision: Decision) -> Figure:
 def _title(decision: Decision) -> str:
     nodes = listing(decision.choices)
     if decision.is_policy:
-        return f"Best {nodes}, given {listing(decision.situations)}"
+        return (
+            f"Best {nodes}, given {listing(decision.table.index.names[: len(decision.situations.columns)])}"
+        )
     if not decision.identified:
         return f"Best {nodes}: can't tell"
     differs = decision.advice is not None and decision.advice != decision.action
