@@ -256,7 +256,7 @@ def main():
         rows += [latent_class(), importance()]
     report(
         "Inference, fitting and sampling",
-        "Networks are from the bnlearn repository. Targets and evidence are drawn at random with fixed seeds. "
+        "Networks are from the bnlearn repository. Targets and evidence are seeded random draws. "
         "A first query starts with empty caches, after imports.",
         rows,
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from causalkit.display import answers
+from causalkit.display import answer_plots, answers
 from causalkit.display.card import Card, Shown
 from causalkit.errors import NotIdentified
 from causalkit.query import readout
@@ -68,7 +68,7 @@ class Answer(Shown):
 
     @property
     def value(self) -> Any:
-        """A float, a Series by state, or for a batch one row a question. Raises `NotIdentified` if there is none."""
+        """A float, a Series by state, or one row a question. Raises `NotIdentified` if there is none."""
         if self.question.index is None and self.refusals[0]:
             raise NotIdentified(f"Can't tell {self.query}. {self.reason}")
         return self._labelled(self.filled(self.estimate))
@@ -117,7 +117,7 @@ class Answer(Shown):
 
     def plot(self, kind: str = "value") -> Figure:
         """A picture of the value with its interval or bounds, or one of the route's own `plots` by name."""
-        return answers.plot(self, kind)
+        return answer_plots.plot(self, kind)
 
     def __float__(self) -> float:
         return float(self.value)

@@ -90,12 +90,17 @@ def beliefs(factors: Sequence[Factor], weights: np.ndarray) -> tuple[list[np.nda
         with np.errstate(divide="ignore"):
             totals.append(np.log(total) + sum(np.log(divisor) for divisor in divisors))
         slope = np.divide(weights[rows], total, out=np.zeros(total.shape), where=total > 0)
-        parts.append(_backward(steps, products, divisors, slope))
+        found = _backward(steps, products, divisors, slope)
+        parts.append(
+            [
+                found[n] if v.ndim > len(s) else found[n].sum(-1, keepdims=True)
+                for n, (s, v) in enumerate(factors)
+            ]
+        )
     masses = []
     for position, (scope, values) in enumerate(factors):
-        pieces = [np.moveaxis(part[position], -1, 0) for part in parts]
-        batched = values.ndim > len(scope)
-        masses.append(np.concatenate(pieces) if batched else sum(piece.sum(axis=0) for piece in pieces))
+        mass = np.concatenate([np.moveaxis(part[position], -1, 0) for part in parts])
+        masses.append(mass if values.ndim > len(scope) else mass.sum(axis=0))
     return masses, np.concatenate(totals)
 
 

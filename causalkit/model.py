@@ -144,11 +144,11 @@ class Model(Shown):
         return surgery.intervened(self, self._settings({**(interventions or {}), **more}))
 
     def replace(self, kernels: Mapping[str, Kernel], *, seed: int = 0) -> Model:
-        """The model with these kernels swapped in. One that is not given in full learns from the model's rows."""
+        """The model with these kernels swapped in. Any not given in full learn from its rows."""
         return surgery.swapped(self, binding.checked(self.graph, kernels), _seed(seed))
 
     def log_likelihood(self, data: Any = None, *, counts: Any = None, intervened: Any = ()) -> float:
-        """The log probability of `data`, or of the rows that it was fitted on. Empty cells are summed over."""
+        """The log probability of `data`, or of the model's own rows. Empty cells are summed over."""
         if data is None and self.rows is None:
             raise ModelError("This model was not fitted on any rows. Pass the data to score.")
         nodes, schema = self.graph.observed, self.schema
@@ -169,7 +169,7 @@ class Model(Shown):
         return exports.to_pgmpy(self)
 
     def to_pyro(self) -> Callable[..., Any]:
-        """The model as a Pyro program of `size`, on one plate. A discrete site holds the position of its state."""
+        """The model as a Pyro program of `size`, on one plate. Discrete sites hold positions."""
         return exports.to_pyro(self)
 
     def variable(self, node: str) -> Variable:
@@ -178,7 +178,7 @@ class Model(Shown):
             choose("node", node, self.graph.nodes, QueryError)
             if node in self.graph.latent:
                 raise QueryError(
-                    f"{node} is latent and has no kernel, so it has no values. Give it a kernel, or leave it out."
+                    f"{node} is latent and has no kernel, so it has no values. Give it one, or leave it out."
                 )
             raise ModelError(
                 f"The model knows nothing of {node} yet. Call model.fit(data), or give its kernel in full."
@@ -186,7 +186,7 @@ class Model(Shown):
         return self.schema[node]
 
     def task(self, question: Any, *settings: Any, **named: Any) -> Task:
-        """What routes are handed. After `do`, the question goes to the model before it, which has the data."""
+        """What routes are handed. After `do`, the question goes to the model before it."""
         if self.intervention is None or any(half.counterfactual for half in question.halves):
             return Task(self, question, *settings, **named)
         before, done = self.intervention

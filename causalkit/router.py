@@ -18,6 +18,7 @@ from causalkit.identification import partial as unidentified
 from causalkit.kernels import Kernel, Table
 from causalkit.names import choose, listing
 from causalkit.query.question import Comparison, Each, Is
+from causalkit.query.terms import node_of
 from causalkit.task import Task, by_halves, by_pattern, row_by_row
 
 ENGINES = ("auto", "pgmpy", "einsum", "gaussian", "pyro", "dowhy")
@@ -160,7 +161,7 @@ def _dense(task: Task, found: Identification | None = None) -> bool:
         involved = model.graph.ancestors([*question.outcomes, *strata])
         strata += model.graph.parents(question.outcomes)
     else:
-        involved = (*question.outcomes, *strata, *found.formula.nodes)
+        involved = (*question.outcomes, *strata, *(found.formula.nodes if found.formula else ()))
         strata += found.adjustment if found.strategy == "adjustment" else ()
     if not all(model.schema[node].discrete for node in involved if node in model.graph.observed):
         return False
@@ -188,7 +189,8 @@ def _extrapolations(task: Task) -> list[str]:
     rows, flags = task.model.rows, []
     assert rows is not None
     for half in task.question.halves:
-        for node, seen in (*half.do.items(), *half.given.items()):
+        for key, seen in (*half.do.items(), *half.given.items()):
+            node = node_of(key)
             if (
                 isinstance(seen, Is | Each)
                 and node in rows.columns

@@ -51,7 +51,7 @@ def evaluate(network: Network, question: Question, seed: int = 0) -> Result:
 def log_evidence(network: Network) -> np.ndarray:
     """The log density of the evidence in each row."""
     _, _, matrix, surprises = _unrolled(network)
-    triangle = np.linalg.qr(matrix.T, mode="r")
+    _, triangle = np.linalg.qr(matrix.T)
     standard = np.linalg.solve(triangle.T, surprises)
     return -0.5 * (standard**2).sum(axis=0) - np.log(np.abs(np.diag(triangle)) * math.sqrt(math.tau)).sum()
 

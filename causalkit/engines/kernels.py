@@ -9,6 +9,7 @@ import numpy as np
 
 from causalkit.answer import Answer
 from causalkit.contraction import TooLarge
+from causalkit.display.answers import MOST_SKETCHED, sketch
 from causalkit.engines import exact, factors, gaussian, sampling, support
 from causalkit.engines.network import Network, Result, needs, network
 from causalkit.errors import QueryError
@@ -109,7 +110,8 @@ def _sampled(task: Task, net: Network) -> _Run:
 
 
 def _answer(task: Task, net: Network, run: _Run) -> Answer:
-    question, result, worked_out = task.single, run.result, []
+    question, result = task.single, run.result
+    worked_out: list[np.ndarray] = []
 
     def by_row(estimate: np.ndarray) -> np.ndarray:
         """Where the columns of a batch have no bearing on the targets, an engine gives one row for all."""
@@ -122,7 +124,8 @@ def _answer(task: Task, net: Network, run: _Run) -> Answer:
         return worked_out[0] if worked_out else None
 
     posterior = replicates() if net.bayesian else None
-    roles = question.outcomes, question.treatments, question.conditions
+    graph, roles = task.model.graph, (question.outcomes, question.treatments, question.conditions)
+    plain = not question.soft and not net.vague and net.known.keys() >= set(question.conditions)
     return Answer(
         question=question,
         engine=run.engine,
@@ -130,7 +133,8 @@ def _answer(task: Task, net: Network, run: _Run) -> Answer:
         replicates=replicates,
         blocks=result.blocks,
         draw=result.draw,
-        formula=None if question.soft else partial(factorisation, task.model.graph, *roles),
+        formula=partial(factorisation, graph, *roles) if plain else None,
+        picture=partial(sketch, graph, *roles) if len(graph.nodes) <= MOST_SKETCHED else None,
         flags=(*result.flags, *(flag for kernel in net.kernels.values() for flag in kernel.flags)),
         diagnostics={**result.diagnostics, **support.provenance(net, result)},
     )

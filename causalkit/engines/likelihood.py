@@ -55,6 +55,6 @@ def _by_row(model: Model, rows: Dataset) -> np.ndarray:
         if not k.has_density or (n in net.hidden and not net.schema[n].discrete)
     ]
     raise ModelError(
-        f"The likelihood has no exact form, as {listing(stuck)} is unobserved and not discrete, or has no density. "
-        "Score the complete rows, or use kernels with a density."
+        f"The likelihood has no exact form, as {listing(stuck)} is unobserved and not discrete, or has no "
+        "density. Score the complete rows, or use kernels with a density."
     )

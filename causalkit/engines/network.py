@@ -145,7 +145,7 @@ def rows_of(condition: Any) -> np.ndarray:
 def _exact(question: Question, node: str) -> bool:
     seen = question.given[node]
     return isinstance(seen, Is) or (
-        isinstance(seen, Each) and question.variable(node).present(seen.values).all()
+        isinstance(seen, Each) and bool(question.variable(node).present(seen.values).all())
     )
 
 

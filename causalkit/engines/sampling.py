@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalkit.data import Schema
+from causalkit.data import Schema, Variable
 from causalkit.display.images import Gallery
 from causalkit.engines.network import Network, Result, generator
 from causalkit.errors import QueryError
@@ -141,10 +141,15 @@ def as_table(schema: Schema, values: Mapping[Any, np.ndarray]) -> Any:
             {readout.label(schema, key): np.array(v.decode(values[key])) for key, v in variables.items()}
         )
     columns = {
-        readout.label(schema, key): variable.column(np.require(values[key], requirements="W"))
-        for key, variable in variables.items()
+        readout.label(schema, key): _column(variable, values[key]) for key, variable in variables.items()
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def _column(variable: Variable, values: np.ndarray) -> Any:
+    if variable.support == "count" and np.array_equal(values, values.round()):
+        return values.astype(int)
+    return variable.column(np.require(values, requirements="W"))
 
 
 def unseen_rows(kernels: Mapping[str, Kernel], values: Values) -> Any:
@@ -183,7 +188,7 @@ def _guided(network: Network, question: Question, seed: int, method: str, size: 
     posterior = inference.nuts if method == "nuts" else inference.svi
     size = size or (CHAIN_DRAWS if method == "nuts" else PARTICLES)
     proposed, log_proposal, checks = posterior(sites(kernels, fixed), network.known, size, seed)
-    # A chain's draws already follow the posterior. A guide's are weighed against the model, which corrects them.
+    # A chain's draws already follow the posterior. A guide's are corrected by weighing them.
     rest = {n: kernel for n, kernel in network.kernels.items() if method == "svi" or n not in kernels}
     known = {**network.known, **proposed}
     values, log_weights = particles(replace(network, kernels=rest, known=known), size, seed)

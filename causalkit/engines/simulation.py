@@ -73,8 +73,8 @@ def _without_kernels(task: Task, size: int) -> Any:
         )
     if question.soft or not all(question.schema[node].discrete for node in graph.observed):
         raise NotIdentified(
-            "These rows are identified, but by a formula that can be sampled only for discrete nodes and plain "
-            "values of do. Ask for a mean with model.query()."
+            "These rows are identified, but by a formula that can be sampled only for discrete nodes and "
+            "plain values of do. Ask for a mean with model.query()."
         )
     joint = router.answer(task.asking(replace(question, asks="distribution", targets=free)))
     if joint.estimate is None:

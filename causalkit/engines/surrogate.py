@@ -33,8 +33,8 @@ def answer(task: Task, found: Identification, context: Sequence[str]) -> Answer:
         order = [*context, *found.adjustment, *question.treatments, *question.outcomes]
     else:
         reason = (
-            f"The question is identified, but by the {found.strategy} formula, which can be worked out only for a "
-            "mean or a probability, under plain values of do and with engine= left out."
+            f"The question is identified, but by the {found.strategy} formula, which can be worked out "
+            "only for a mean or a probability, under plain values of do and with engine= left out."
         )
         return Answer(
             question=task.question,
@@ -45,7 +45,7 @@ def answer(task: Task, found: Identification, context: Sequence[str]) -> Answer:
     order = list(dict.fromkeys(order))
     model = type(task.model)(Graph(combinations(order, 2), nodes=order)).fit(task.rows, seed=task.seed)
     answered = kernels.answer(replace(task, model=model))
-    return replace(answered, formula=None if question.soft else lambda: found.formula)
+    return replace(answered, formula=None if question.soft else lambda: found.formula, picture=found.draw)
 
 
 def stand_in(graph: Graph, treatments: Sequence[str]) -> Graph | None:

@@ -103,7 +103,7 @@ class Kernel(Shown, ABC):
         return self.family.inputs if hasattr(self, "family") else ()
 
     def declares(self, name: str, parents: tuple[str, ...]) -> Variable | None:
-        """The node's type, if the kernel settles it. A discrete one with no states takes them from the data."""
+        """The node's type, if the kernel settles it. With no states, the data supply them."""
         return self.family.node if hasattr(self, "family") else None
 
     def bind(self, family: Family) -> Self:

@@ -116,7 +116,7 @@ class Regression(Kernel):
         return kernel.replace(weights=unscale @ weights, covariance=lift @ covariance @ lift.T, spread=spread)
 
     def standard_design(self, rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
-        """The design with unit-free columns, and the matrix that takes its weights back to the data's units."""
+        """The design with unit-free columns, and the matrix that restores its weights' units."""
         name = self.family.node.name
         design = np.column_stack([np.ones(len(rows)), *(term.column(rows.columns) for term in self.terms)])
         if rows.total <= design.shape[1]:

@@ -69,7 +69,7 @@ def learn(
         seed,
     )
 
-    def kernel(node: str, pick: Callable[[np.ndarray], np.ndarray]) -> Kernel:
+    def kernel(node: str, pick: Callable[[np.ndarray], Any]) -> Kernel:
         made = unknowns[node].kernel({name: pick(values) for name, values in draws[node].items()}, np.asarray)
         return made.replace(observations=rows.natural([node]).total)
 

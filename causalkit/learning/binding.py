@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from causalkit.data import Schema, Variable
-from causalkit.errors import ModelError
+from causalkit.errors import DataError, ModelError
 from causalkit.graph import Graph
 from causalkit.kernels import Family, Kernel
 from causalkit.names import listing
@@ -16,9 +16,7 @@ def checked(graph: Graph, kernels: Mapping[str, Kernel] | None) -> dict[str, Ker
     found = dict(zip(graph.known(list(kernels or ())), (kernels or {}).values(), strict=True))
     for node, kernel in found.items():
         if not isinstance(kernel, Kernel):
-            raise ModelError(
-                f"The kernel for {node} must be a Kernel, such as ck.Table(...) or ck.Linear(), not {kernel!r}."
-            )
+            raise ModelError(f"The kernel for {node} must be a Kernel, such as ck.Linear(), not {kernel!r}.")
     if homeless := found.keys() - set(with_mechanisms(graph)):
         fix = "Write each <-> as a latent node." if graph.kind == "admg" else "Choose one DAG first."
         raise ModelError(
@@ -35,7 +33,8 @@ def with_mechanisms(graph: Graph) -> list[str]:
 
 def declarations(graph: Graph, kernels: Mapping[str, Kernel]) -> tuple[dict[str, Variable], dict[str, str]]:
     """The variables that kernels settle in full, and the nodes for which they settle only the type."""
-    variables, types = {}, {}
+    variables: dict[str, Variable] = {}
+    types: dict[str, str] = {}
     for node, kernel in kernels.items():
         variable = kernel.declares(node, graph.parents(node))
         if variable is not None and variable.discrete and not variable.states:
@@ -67,3 +66,11 @@ def guessed(graph: Graph, kernels: Mapping[str, Kernel]) -> frozenset[str]:
 def bound(kernel: Kernel, family: Family) -> Kernel:
     """The kernel for this family, with its posterior draws."""
     return kernel.bind(family).replace(posterior=tuple(draw.bind(family) for draw in kernel.posterior))
+
+
+def untaught(family: Family) -> DataError:
+    """The error for a kernel that has no row to learn from."""
+    return DataError(
+        f"No row can teach the kernel of {family.node.name}: each lacks one of {listing(family.names)}, "
+        "or had the node set by an experiment."
+    )

@@ -9,9 +9,9 @@ import numpy as np
 from causalkit.contraction import Factor, beliefs
 from causalkit.data import Dataset
 from causalkit.engines.factors import allowed, restrict
-from causalkit.errors import DataError, ModelError
+from causalkit.errors import ModelError
 from causalkit.kernels import Kernel, Table
-from causalkit.names import listing
+from causalkit.learning.binding import untaught
 from causalkit.parallel import progress
 from causalkit.query.question import Each
 
@@ -76,9 +76,7 @@ def learn(
 def _counted(table: Table, rows: Dataset) -> Table:
     counted = table.fit(rows.natural([table.family.node.name]), 0)
     if not (total := float(np.sum(counted.support))):  # type: ignore[arg-type]
-        raise DataError(
-            f"No row can teach the table of {table.family.node.name}: each lacks one of {listing(table.family.names)}, or had the node set."
-        )
+        raise untaught(table.family)
     return counted.replace(observations=total)
 
 
@@ -129,7 +127,7 @@ def _by_experiment(tables: Tables, rows: Dataset) -> list[Dataset]:
 def _start(
     tables: Tables, free: Sequence[str], rows: Dataset, rng: np.random.Generator, afresh: bool
 ) -> Tables:
-    """Complete rows where there are any. A latent family starts at random, since uniform is a saddle point."""
+    """Complete rows where there are any. A latent family starts at random: uniform is a saddle point."""
     start = dict(tables)
     for node in free:
         family = tables[node].family

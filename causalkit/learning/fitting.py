@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from causalkit.data import Dataset, Variable, read
-from causalkit.errors import DataError, ModelError
+from causalkit.errors import ModelError
 from causalkit.kernels import Distribution, Family, Kernel, Table
 from causalkit.learning import bayes, binding, defaults, em
 from causalkit.learning.collection import Kernels
@@ -135,9 +135,7 @@ def _bayesian(
 def _usable(family: Family, rows: Dataset) -> Dataset:
     usable = rows.natural([family.node.name]).complete(family.names)
     if not usable.total:
-        raise DataError(
-            f"No row can teach the kernel of {family.node.name}: each lacks one of {listing(family.names)}, or had the node set."
-        )
+        raise binding.untaught(family)
     return usable
 
 

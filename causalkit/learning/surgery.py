@@ -47,7 +47,7 @@ def swapped(model: Model, kernels: Mapping[str, Kernel], seed: int) -> Model:
 
 
 def intervened(model: Model, settings: Mapping[str, Any]) -> Model:
-    """The graph and kernels after surgery. Its questions still go to `model`, which knows what is identified."""
+    """The graph and kernels after surgery. Questions still go to `model`, which has the data."""
     kernels = {}
     for node, setting in settings.items():
         if isinstance(setting, Is):

@@ -35,7 +35,7 @@ def key(key: Key, model: Model) -> Key:
 
 def part(role: str, values: Any, model: Model) -> dict[Any, Any]:
     """The `do`, `given` or `factual` of a query."""
-    encoded = {}
+    encoded: dict[Any, Any] = {}
     for name, asked in values.items():
         if isinstance(name, World) and role != "given":
             raise QueryError(f"{role}= takes plain nodes. Put what is known of {name} in given=.")
@@ -79,7 +79,7 @@ def value(variable: Variable, literal: Any) -> Any:
         return str(literal)
     if variable.type == "array":
         return _column(variable, [literal])[0]
-    if isinstance(literal, np.ndarray | tuple | World) and np.ndim(literal):
+    if isinstance(literal, np.ndarray) and literal.ndim:
         raise QueryError(f"{variable.name} takes one value, not {literal!r}. A set means any of several.")
     number = _as_number(literal) if variable.numeric else None
     if variable.discrete:

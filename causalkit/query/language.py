@@ -144,7 +144,7 @@ class Effect:
         named = [self.treatment, self.outcome, *([] if self.by is None else [self.by])]
         if not all(isinstance(name, str | Event) for name in named) or len(set(named)) < len(named):
             raise QueryError(
-                f"An effect needs one treatment, one outcome and at most one `by`, all different, not {named}. "
+                f"An effect needs one treatment, outcome and `by`, all different, not {named}. "
                 "For several treatments, write the Contrast of two queries."
             )
 

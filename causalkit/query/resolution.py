@@ -88,7 +88,7 @@ def _common_index(indexes: list[pd.Index | None]) -> pd.Index | None:
 
 
 def _fewest_worlds(question: Question, model: Model) -> Question:
-    """A question about one other world as `do`, `given` and `factual`, and as no counterfactual if it can be."""
+    """A question about one other world as `do`, `given` and `factual`, or as no counterfactual at all."""
     if any(isinstance(key, World) for key in (*question.targets, *question.given, *question.do.values())):
         question = _through_worlds(question)
         if not question.do:

@@ -84,7 +84,7 @@ def test_two_rows_are_not_certainty():
 def test_intervals_cover_the_truth():
     truth, query = ck.datasets.survey_model(), "P(T=car | do(E=uni)) - P(T=car | do(E=high))"
     wanted = truth.query(query).value
-    fits = (ck.Model(truth.graph).fit(truth.sample(1000, seed=seed)) for seed in range(40))
+    fits = (ck.Model(truth.graph).fit(truth.sample(1000, seed=seed)) for seed in range(100))
     intervals = [model.query(query, engine="einsum").interval for model in fits]
-    assert sum(low <= wanted <= high for low, high in intervals) >= 35
+    assert sum(low <= wanted <= high for low, high in intervals) >= 88
     assert np.mean([high - low for low, high in intervals]) < 0.07

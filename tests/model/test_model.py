@@ -90,7 +90,7 @@ def test_rows_under_an_identified_intervention_with_a_latent_cause():
         model.sample(20_000, do={"x": 1}),
         truth.sample(20_000, do={"x": 1}, seed=1).drop(columns="u"),
     )
-    np.testing.assert_allclose(drawn.cov(), wanted.cov(), atol=0.4)
+    np.testing.assert_allclose(drawn.cov(), wanted.cov(), rtol=0.07)
     assert drawn["y"].mean() == pytest.approx(2, abs=0.1)
     assert model.query("E[y | do(x=1)]").samples["y"].std() == pytest.approx(np.sqrt(10), abs=0.1)
 

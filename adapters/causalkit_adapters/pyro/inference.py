@@ -38,7 +38,7 @@ def nuts(sites: Sequence[Site], known: Mapping[str, np.ndarray], size: int, seed
 
 
 def svi(sites: Sequence[Site], known: Mapping[str, np.ndarray], size: int, seed: int) -> Posterior:
-    """Draws of the continuous unknown sites from a fitted Gaussian guide, made wider to be a safe proposal."""
+    """Draws of the continuous unknown sites from a fitted Gaussian guide, widened for safety."""
     with isolated(seed):
         import torch
         from pyro import distributions as dist
@@ -62,18 +62,19 @@ def svi(sites: Sequence[Site], known: Mapping[str, np.ndarray], size: int, seed:
 def run_chains(
     model: Callable[..., Any], size: int, starts: Sequence[Any], watch: Callable[[str], bool]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`size` draws in all by NUTS, a chain from each start, and its checks on the sites that `watch` picks."""
+    """`size` draws in all by NUTS, a chain from each start, and checks on the sites that `watch` picks."""
     import torch
     from pyro.infer import MCMC, NUTS
     from pyro.ops.stats import effective_sample_size, split_gelman_rubin
 
     runs, divergent = [], 0
     for start in starts:
-        kernel = NUTS(model, max_plate_nesting=1, max_tree_depth=MOST_DOUBLINGS, init_strategy=start)
+        kernel = NUTS(model, max_plate_nesting=1, max_tree_depth=MOST_DOUBLINGS)
         mcmc = MCMC(
             kernel,
             num_samples=-(-size // len(starts)),
             warmup_steps=WARMUP,
+            initial_params=_initial(model, start),
             disable_progbar=True,
             disable_validation=True,
         )
@@ -116,15 +117,20 @@ def continuous_part(model: Callable[..., Any]) -> Callable[..., Any]:
     return poutine.block(model, hide=_discrete_unknowns(model)) if _discrete_unknowns(model) else model
 
 
-def _start_at(quantile: float) -> Callable[..., Any]:
-    """A start at this quantile of every prior. Pyro also calls it with no site, to get the strategy."""
+def _initial(model: Callable[..., Any], start: Callable[[Any], Any]) -> dict[str, Any]:
+    """Where a chain starts. Left to itself, Pyro gives a node one value for each state of a discrete parent."""
+    from pyro import poutine
+    from pyro.distributions.transforms import biject_to
+    from pyro.infer.autoguide.initialization import InitMessenger
+    from pyro.poutine.util import prune_subsample_sites
 
-    def start(site: Any = None) -> Any:
-        if site is None or site["fn"].has_enumerate_support:
-            return start if site is None else site["fn"].sample()
-        return site["fn"].sample((100,)).quantile(quantile, dim=0).detach()
+    trace = poutine.trace(InitMessenger(start)(continuous_part(model))).get_trace()
+    sites = prune_subsample_sites(trace).iter_stochastic_nodes()
+    return {name: biject_to(site["fn"].support).inv(site["value"]).detach() for name, site in sites}
 
-    return start
+
+def _start_at(quantile: float) -> Callable[[Any], Any]:
+    return lambda site: site["fn"].sample((100,)).quantile(quantile, dim=0)
 
 
 def _discrete_unknowns(model: Callable[..., Any]) -> list[str]:

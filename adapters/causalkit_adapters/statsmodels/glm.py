@@ -36,7 +36,7 @@ def fit(
 
 @backend("statsmodels")
 def fit_choice(design: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A logit for two or more states: a column of coefficients for each, the first zero, and their covariance.
+    """A logit for two or more states: coefficients for each, the first zero, and their covariance.
 
     `shares` holds each row's share of each state. The covariance is the inverse information, which
     grows without bound under separation, where a sandwich would shrink to nothing.
