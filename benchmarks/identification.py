@@ -21,10 +21,10 @@ PATIENCE = 5
 SAMPLES = 200
 
 
-def random_effects(rng, nodes, degree, count):
+def random_effects(rng, nodes, degree, confounding, count):
     """Random graphs with hidden causes, each with a late outcome and one of its ancestors."""
     while count:
-        graph = random_admg(rng, nodes, degree / nodes, 1.5 / nodes)
+        graph = random_admg(rng, nodes, degree / nodes, confounding / nodes)
         outcome = graph.order[-1 - rng.integers(nodes // 5)]
         if causes := [node for node in graph.ancestors(outcome) if node != outcome]:
             yield graph, ck.Effect(str(rng.choice(causes)), outcome)
@@ -61,7 +61,7 @@ def dowhy_adjusts(graph, effect):
 def beside_dowhy():
     ck.identify("Z -> X -> Y <- Z", "P(Y | do(X))")  # Neither side is charged for importing DoWhy.
     ours, theirs, stopped = [], [], 0
-    for graph, effect in random_effects(np.random.default_rng(0), 40, 4, 12):
+    for graph, effect in random_effects(np.random.default_rng(0), 40, 4, 1.5, 12):
         our_time, (found, _) = timed(partial(explained, graph, effect))
         their_time, adjusts = timed(partial(dowhy_adjusts, graph, effect), repeats=1)
         if adjusts not in (None, found.strategy == "adjustment"):
@@ -81,8 +81,8 @@ def beside_dowhy():
     ]
     method = (
         "One effect in each of 12 random graphs of 40 observed nodes, with about 80 arrows and 30 hidden "
-        f"causes. DoWhy's default search was stopped after {PATIENCE} s on {stopped} of them, so its times are "
-        "lower limits. Where it finished, both agree on whether an adjustment set exists."
+        f"causes. DoWhy's default search was stopped after {PATIENCE} s on {stopped} of them, so its "
+        "times are lower limits. Where it finished, both agree on whether an adjustment set exists."
     )
     report("Identifying an effect", method, rows)
 
@@ -90,7 +90,7 @@ def beside_dowhy():
 def growth():
     rows = []
     for nodes in (125, 250, 500, 1000):
-        cases = random_effects(np.random.default_rng(nodes), nodes, 8, 10)
+        cases = random_effects(np.random.default_rng(nodes), nodes, 10, 2.5, 10)
         runs = [timed(partial(explained, *case), repeats=1) for case in cases]
         times, verdicts = [time for time, _ in runs], Counter(found.strategy for _, (found, _) in runs)
         rows.append(
@@ -104,7 +104,7 @@ def growth():
             }
         )
     method = (
-        "Ten random effects at each size, with four arrows and 0.75 hidden causes a node. The time includes "
+        "Ten random effects at each size, with five arrows and 1.25 hidden causes a node. The time includes "
         "building the graph and, for a refusal, the search for what would settle it."
     )
     report("Identification on large graphs", method, rows)
@@ -113,7 +113,7 @@ def growth():
 def coverage():
     rows = []
     for name, text, size, missing in [
-        ("Adjustment", "A -> X <- B; X -> Y; A <-> Y <-> B", 500, 0),
+        ("Adjustment", "A -> X <- B; X -> Y; A <-> Y <-> B", 2000, 0),
         ("Adjustment, incomplete rows", "A -> X -> Y; A <-> Y", 500, 0.3),
         ("Front door", "X -> M -> Y; X <-> Y", 300, 0),
         ("Napkin", "W -> Z -> X -> Y; X <-> W <-> Y", 1000, 0),
@@ -132,8 +132,8 @@ def coverage():
             {"Formula": name, "Rows": size, "Answered": len(covered), "Coverage": f"{np.mean(covered):.1%}"}
         )
     method = (
-        f"How often the 95% interval of an effect holds the truth, in one sample from each of {SAMPLES} random "
-        "models with two or three states a node. It counts the samples that were answered from counts."
+        f"How often the 95% interval of an effect holds the truth, in one sample from each of {SAMPLES} "
+        "random models with two or three states a node. It counts the samples that were answered from counts."
     )
     report("Intervals of formulas on counts", method, rows)
 

@@ -8,8 +8,8 @@ from html import escape
 from causalkit.identification.formula import Formula, Probability, Ratio, Sum
 from causalkit.names import quoted
 
-MOST_TERMS, MOST_NAMES = 60, 40
-"""A formula with more probabilities than this is cut short, and so is a longer list of nodes."""
+MOST_PARTS, MOST_NAMES = 100, 40
+"""A formula with more parts than this is cut short, and so is a longer list of nodes."""
 
 _LATEX_SIGNS = {
     **{sign: "\\" + sign for sign in "_#$%&{}"},
@@ -81,11 +81,11 @@ class _Writer:
     written: int = 0
 
     def write(self, formula: Formula, primes: Mapping[str, int]) -> str:
-        if self.written >= MOST_TERMS:
+        if self.written >= MOST_PARTS:
             return self.signs.dots
+        self.written += 1
         match formula:
             case Probability(targets, given):
-                self.written += 1
                 sides = [self._names(side, primes) for side in (targets, given) if side]
                 return self.signs.probability.format(self.signs.bar.join(sides))
             case Sum(over, body):
@@ -97,7 +97,7 @@ class _Writer:
 
     def _factors(self, factors: tuple[Formula, ...], primes: Mapping[str, int]) -> Iterable[str]:
         for position, factor in enumerate(factors, start=1):
-            if self.written >= MOST_TERMS:
+            if self.written >= MOST_PARTS:
                 yield self.signs.dots
                 return
             words = self.write(factor, primes)

@@ -82,11 +82,8 @@ def _plug_in(task: Task, found: Identification) -> PlugIn | Refusal:
     counts = _counts(task, list(nodes))
     for name, node in copies.items():
         counts = counts.with_copy(node, name)
-        schema, given = (
-            {**question.schema, name: question.schema[node]},
-            {**question.given, name: question.factual[node]},
-        )
-        question = replace(question, schema=schema, given=given)
+        question = replace(question, schema={**question.schema, name: question.schema[node]})
+        question = replace(question, given={**question.given, name: question.factual[node]})
     work = PlugIn(question, found.formula, found.targets, counts)
     if work.width > MOST_CELLS:
         return Refusal(

@@ -34,7 +34,8 @@ def limits(
     """The bounds on a question or a comparison that has natural bounds, or None if they are out of reach."""
     question, halves = task.single, task.question.halves
     plain = not (question.factual or question.soft) and question.do.keys().isdisjoint(question.outcomes)
-    if not plain or not question.given.keys() <= set(given):
+    before, after = evidence.timed(task)
+    if not plain or after or not before.keys() <= set(given):
         return None
     if isinstance(task.question, Comparison) and not _one_program(task.question):
 
@@ -44,7 +45,7 @@ def limits(
 
         return by_halves(half, task).limits
     rows = task.rows.take(task.rows.present([*instruments, *given]))
-    rows = rows.take(evidence.surely(rows, evidence.timed(task)[0]))
+    rows = rows.take(evidence.surely(rows, before))
     if not rows.total:
         return None
     arms, count = _arms(rows, halves, treatments)

@@ -19,9 +19,10 @@ def natural(task: Task, treatments: Sequence[str]) -> Range | None:
     question, rows = task.single, task.rows
     if not _boundable(question):
         return None
-    named = {*treatments, *question.outcomes, *question.conditions}
-    treated = _compliance(rows, {n: s for n, s in question.do.items() if n in named or question.soft})
     before, after = evidence.timed(task)
+    # A node that makes no difference to the outcome can still change later evidence, or a policy's inputs.
+    matched = question.do if after or question.soft else {*treatments, *question.outcomes}
+    treated = _compliance(rows, {node: setting for node, setting in question.do.items() if node in matched})
     counted = rows.weights * evidence.possibly(rows, before) * (1 - treated * ~evidence.possibly(rows, after))
     if not (total := counted.sum()):
         return None

@@ -62,7 +62,7 @@ class Counts:
         independent = np.prod(
             [self.rows.tally([node])[self.cells[node]] + 0.5 for node in self.rows.columns], axis=0
         )
-        return self._filled(self.rows.weights, independent, tolerance=1e-11)
+        return self._filled(self.rows.weights, independent, tolerance=1e-11 * self.rows.total)
 
     def tally(self, scope: tuple[str, ...]) -> np.ndarray:
         """The table of all the rows, with their empty cells filled in."""
@@ -71,10 +71,10 @@ class Counts:
     def redrawn(self, times: int, seed: int, width: int) -> Iterator[tuple[int, Tally]]:
         """Bayesian bootstraps of `tally` (Rubin 1981), as many at once as suit tables of `width` cells."""
         step = max(1, _CHUNK_CELLS // max(width, len(self.rows), len(self.cells)))
-        rng = np.random.default_rng(seed)
+        rng, tolerance = np.random.default_rng(seed), math.sqrt(self.rows.total) / 100  # Of a standard error.
         for start in range(0, times, step):
             weights = rng.standard_gamma(self.rows.weights, (min(step, times - start), len(self.rows)))
-            counts = weights if self.fits is None else self._filled(weights, self.expected, tolerance=1e-5)
+            counts = weights if self.fits is None else self._filled(weights, self.expected, tolerance)
             yield len(counts), partial(self._with_extra_row, counts, rng)
 
     def _with_extra_row(
@@ -89,9 +89,8 @@ class Counts:
     def _summed(self, counts: np.ndarray, scope: tuple[str, ...]) -> np.ndarray:
         shape, batch = tuple(self.cells.schema[node].size for node in scope), counts.shape[:-1]
         size, tables = math.prod(shape), math.prod(batch)
-        slots = np.arange(tables)[:, None] * size + np.ravel_multi_index(
-            [self.cells[node] for node in scope], shape
-        )
+        cells = np.ravel_multi_index([self.cells[node] for node in scope], shape)
+        slots = np.arange(tables)[:, None] * size + cells
         return np.bincount(slots.ravel(), counts.ravel(), tables * size).reshape(batch + shape)
 
     def _filled(self, weights: np.ndarray, start: np.ndarray, tolerance: float) -> np.ndarray:
@@ -100,7 +99,7 @@ class Counts:
         for _ in range(MOST_ITERATIONS):
             room = np.maximum(counts @ self.fits.T, np.finfo(float).tiny ** 0.5)
             counts, before = counts * ((weights / room) @ self.fits), counts
-            if np.abs(counts - before).sum(axis=-1).max() < tolerance * self.rows.total:
+            if np.abs(counts - before).sum(axis=-1).max() < tolerance:
                 break
         return counts
 

@@ -16,6 +16,9 @@ from typing import NamedTuple
 
 import networkx as nx
 
+DEEPEST_SIMPLIFIED = 60
+"""A sum is not moved further inside a formula than this, which keeps within Python's stack."""
+
 
 class Formula:
     """A function of the observed distribution. It shows itself as text, LaTeX or HTML.
@@ -35,9 +38,21 @@ class Formula:
         return frozenset().union(*(part.free for part in self.parts))
 
     @cached_property
+    def depth(self) -> int:
+        """How many levels lie inside it."""
+        return max((part.depth + 1 for part in self.parts), default=0)
+
+    @cached_property
     def terms(self) -> tuple[Probability, ...]:
         """Each distinct probability in the formula."""
-        return tuple(dict.fromkeys(term for part in self.parts for term in part.terms))
+        # A loop, since formulas can nest deeper than Python's stack.
+        met: dict[Formula, None] = {}
+        pending: list[Formula] = [self]
+        while pending:
+            if (formula := pending.pop()) not in met:
+                met[formula] = None
+                pending += reversed(formula.parts)
+        return tuple(formula for formula in met if isinstance(formula, Probability))
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -93,10 +108,6 @@ class Probability(Formula):
     @cached_property
     def free(self) -> frozenset[str]:
         return frozenset(self.scope)
-
-    @cached_property
-    def terms(self) -> tuple[Probability, ...]:
-        return (self,)
 
     def _content(self) -> Hashable:
         return frozenset(self.targets), frozenset(self.given)
@@ -249,7 +260,7 @@ def _closed_form(node: str, factors: Sequence[Formula]) -> Formula | None:
     match factors:
         case [Probability(targets, given)] if node in targets:
             return probability([target for target in targets if target != node], given)
-        case [Sum(over, body)]:
+        case [Sum(over, body)] if body.depth < DEEPEST_SIMPLIFIED:
             return total([*over, node], body)
         case [Product() as several]:
             return total([node], several)

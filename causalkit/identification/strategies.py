@@ -30,7 +30,7 @@ def identify_nodes(graph: Graph, targets: Names, do: Names = (), given: Names = 
     if graph.kind in ("dag", "admg"):
         return _on_known_graph(asked, graph)
     if graph.kind in ("cpdag", "pdag") and not _members_agree(graph, targets, do, given):
-        return _disagreement(asked)
+        return _disagreement(asked) or _on_ancestral_graph(asked)
     if graph.kind in ("mag", "pag") or equivalence.conflicts(graph):
         return _on_ancestral_graph(asked)
     # Every member has the same answer and fits the same distributions, so any of them can speak for all.
@@ -120,8 +120,11 @@ def _unmeasured(asked: Identification) -> Identification | None:
     return replace(asked, obstacle=obstacle)
 
 
-def _disagreement(asked: Identification) -> Identification:
+def _disagreement(asked: Identification) -> Identification | None:
+    """The verdict on a pattern whose members differ, unless no direction fits an edge that matters."""
     edges = patterns.open_edges(asked.graph, asked.do, asked.targets + asked.given)
+    if not equivalence.settled(asked.graph).conflicts.isdisjoint(map(frozenset, edges)):
+        return None
     obstacle = (
         f"The DAGs in this class disagree: the answer depends on the direction of "
         f"{listing(f'{a} -- {b}' for a, b in edges)}. Directing "

@@ -95,6 +95,12 @@ def test_conditional_instruments_narrow_the_bounds_and_keep_the_truth():
         assert high - low < most - least
 
 
+def test_evidence_that_another_action_changes_keeps_the_bounds_valid():
+    """Everyone is treated, and Y copies W, which copies A. So under do(A=0), Y is 0."""
+    model = fitted(TRIAL + "; A -> W -> Y", "ZXAWY", [(z, 1, a, a, a, 50) for z in (0, 1) for a in (0, 1)])
+    assert model.query("P(Y=1 | do(X=1, A=0), W in {0, 1})").bounds == (0, 0.5)
+
+
 def test_counts_that_refute_the_instrument_fall_back_and_say_so():
     answer = fitted(TRIAL, "ZXY", [(0, 0, 0, 45), (0, 1, 1, 5), (1, 0, 1, 45), (1, 1, 0, 5)]).query(
         "P(Y=1 | do(X=0))"

@@ -51,7 +51,7 @@ def test_names_stay_text():
 
 def test_a_long_formula_is_cut_short():
     chain = factorisation(ck.Graph([(f"V{i}", f"V{i + 1}") for i in range(2000)]), "V2000", do="V0")
-    assert str(chain).endswith("…") and len(str(chain)) < 2000 == len(chain.terms)
+    assert str(chain).endswith("…") and len(str(chain)) < 3000 and len(chain.terms) == 2000
 
 
 def test_factorisations_match_enumeration():

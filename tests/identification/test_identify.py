@@ -151,7 +151,7 @@ def test_a_pag_gives_only_true_formulas_and_claims_no_proof():
 def test_a_conflict_elsewhere_does_not_stop_an_adjustment():
     pattern = "A -- B -- C -- D -- A; Z -> X -> Y <- Z; W -> X"
     assert ck.identify(pattern, "P(Y | do(X))").adjustment == ("Z",)
-    assert not ck.identify(pattern, "P(B | do(A))").identified
+    assert "not shown" in ck.identify(pattern, "P(B | do(A))").reason
 
 
 def test_a_range_of_evidence_needs_its_own_distribution():
@@ -181,6 +181,6 @@ def test_an_unknown_node_offers_the_nearest():
 def test_nested_napkins_need_no_exponential_work():
     """Each layer adds a round of summing and dividing, which doubles the formula as a tree."""
     edges = ["W0 -> Z0 -> X -> Y; W0 <-> X; W0 <-> Y"]
-    edges += [f"W{i} -> Z{i} -> W{i - 1}; W{i} <-> Z{i - 1}; W{i} <-> Y" for i in range(1, 25)]
+    edges += [f"W{i} -> Z{i} -> W{i - 1}; W{i} <-> Z{i - 1}; W{i} <-> Y" for i in range(1, 110)]
     found = ck.identify("; ".join(edges), "P(Y | do(X))")
-    assert found.strategy == "general" and len(str(found)) < 50_000
+    assert found.strategy == "general" and len(str(found)) < 50_000 and len(found.formula.nodes) == 222

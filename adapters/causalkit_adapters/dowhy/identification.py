@@ -5,6 +5,7 @@ and its ID algorithm treats hidden nodes as observed.
 """
 
 from collections.abc import Collection
+from unittest import mock
 
 import networkx as nx
 
@@ -16,7 +17,9 @@ def adjustment_set(
     dag: nx.DiGraph, treatments: Collection[str], outcomes: Collection[str], candidates: Collection[str]
 ) -> set[str] | None:
     """A minimal adjustment set among `candidates`, or None when they hold none."""
-    from dowhy.causal_identifier.auto_identifier import identify_generalized_adjustment_set
+    # On import DoWhy has SymPy take over the display of every number and list in the user's session.
+    with mock.patch("sympy.init_printing"):
+        from dowhy.causal_identifier.auto_identifier import identify_generalized_adjustment_set
 
     found = identify_generalized_adjustment_set(
         dag.copy(), list(treatments), list(outcomes), list(candidates)
