@@ -85,15 +85,16 @@ def main():
         timings = list(speed())
     report(
         "Counterfactuals",
-        "A random ten-node linear model, fitted by both libraries on the same 2,000 rows. Each unit is seen in "
-        "full, one node is set, and the answers are checked to agree.",
+        "A random ten-node linear model, fitted by both libraries on the same 2,000 rows. Each unit is "
+        "seen in full, one node is set, and the answers are checked to agree.",
         timings,
     )
     report(
         "Finding a planted fault",
         f"{RUNS} random ten-node linear models for each size of fault, each fitted on 2,000 rows. One node's "
         "noise is replaced by the fault, and the last node is explained. Many faults fade on the way and "
-        "leave the outcome within two standard deviations of its mean; the rest count as unusual. The goal is 90%.",
+        "leave the outcome within two standard deviations of its mean; the rest count as unusual. "
+        "The goal is 90%.",
         list(faults()),
     )
 

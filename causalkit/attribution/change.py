@@ -85,9 +85,7 @@ def _flags(old: Task, new: Task, modelled: float) -> list[str]:
     (first, a), (second, b) = _observed(old), _observed(new)
     seen, margin = second - first, 1.96 * math.sqrt(a + b)
     if abs(seen - modelled) > max(MOST_MISFIT * abs(seen), margin):
-        return [
-            f"The data changed by {seen:.4g}, and the kernels account for {modelled:.4g}: one of them misfits."
-        ]
+        return [f"The data changed by {seen:.4g} and the kernels by {modelled:.4g}, so a kernel fits badly."]
     if abs(seen) < margin:
         return [f"The change is within its sampling error (±{margin:.2g}), and so may the shares be."]
     return []

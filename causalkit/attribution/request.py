@@ -27,7 +27,7 @@ def attribute(
     assume: Names = (),
     seed: int = 0,
 ) -> Attribution:
-    """Shapley shares of one `case`'s distance from the usual outcome, or of its change from `before` to `after`.
+    """Shapley shares of a `case`'s distance from the usual outcome, or of a change between two data sets.
 
     `outcome` is a node that holds numbers, or an `Event`. A case is a mapping or one row of a frame, and
     needs structural kernels or `assume`, as a counterfactual does. `before` defaults to the rows that the
@@ -55,8 +55,9 @@ def attribute(
     nodes = [node for node in graph.order if node in causes]
     if case is not None:
         return unit.explain(_task(model, query, nodes, assume, seed), nodes, case)
-    old, new = change.fitted(model, before, after, counts, seed)
-    return change.explain(*(_task(part, query, nodes, assume, seed) for part in (old, new)), nodes)
+    fits = change.fitted(model, before, after, counts, seed)
+    old, new = (_task(fit, query, nodes, assume, seed) for fit in fits)
+    return change.explain(old, new, nodes)
 
 
 def _task(model: Model, query: Query, nodes: list[str], assume: Names, seed: int) -> Task:
@@ -74,7 +75,7 @@ def _task(model: Model, query: Query, nodes: list[str], assume: Names, seed: int
         if model.rows is None and model.graph.kind == "dag":
             raise ModelError(f"The model has no kernel for {listing(hidden)}. Call model.fit(data) first.")
         raise NotIdentified(
-            f"Can't tell: hidden causes keep the data from showing the mechanism of {listing(hidden)}. Measure "
-            'them, give the kernels in full, or accept learned ones with assume="latent kernels".'
+            f"Can't tell: hidden causes keep the data from showing the mechanism of {listing(hidden)}. "
+            'Measure them, give the kernels in full, or accept learned ones with assume="latent kernels".'
         )
     return task

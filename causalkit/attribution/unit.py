@@ -115,7 +115,8 @@ def _abducted(
     net: Network, equations: Mapping[str, Structural], known: Values, size: int, rng: np.random.Generator
 ) -> Values:
     """Equally weighted draws of the case's own noise."""
-    values, noise, log_weights = {}, {}, np.zeros(size)
+    values: dict[str, np.ndarray] = {}
+    noise, log_weights = {}, np.zeros(size)
     for node, equation in equations.items():
         parents = {parent: values[parent] for parent in net.kernels[node].family.inputs}
         if node in known:

@@ -9,6 +9,8 @@ from __future__ import annotations
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from causalkit.counterfactual.basis import Basis
 from causalkit.data import Dataset, Variable
 from causalkit.errors import ModelError
@@ -25,11 +27,15 @@ def by_arm(basis: Basis, treatments: set[str]) -> dict[str, tuple[str, Kernel]]:
     model, worlds, found = basis.model, basis.worlds, {}
     for node, (name, *others) in worlds.siblings.items():
         kernel, sources = model.kernels[node], worlds.copies[name].parents
-        default = isinstance(kernel, Regression) and node not in model.kernels.chosen | model.kernels.guessed
-        if others or not default or len(sources) < 2 or model.rows is None:
+        default = node not in model.kernels.chosen | model.kernels.guessed
+        if (
+            others
+            or len(sources) < 2
+            or not (default and isinstance(kernel, Regression) and model.rows is not None)
+        ):
             continue
         for parent in kernel.family.parents:
-            values = worlds.known.get(sources[parent.name], ())
+            values = worlds.known.get(sources[parent.name], np.empty(0))
             if parent.name in treatments and parent.discrete and len(values) == 1:
                 fitted = _ARMS.setdefault(kernel, {})
                 if parent.name not in fitted:

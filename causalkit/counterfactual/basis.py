@@ -67,7 +67,7 @@ def find(task: Task) -> Basis | None:
     dag = surrogate.stand_in(graph, ())
     assert dag is not None
     tied = [nodes for nodes in districts(graph) if len(nodes) > 1]
-    # A fellow member that is no parent only tells of the hidden causes, and it is its natural value that does.
+    # A fellow member that is no parent only tells of the hidden causes, by its natural value.
     natural = {node: set(nodes).difference(graph.parents(node)) for nodes in tied for node in nodes}
     whole = parallel(dag, question, natural)
     worlds, aside = whole.split()

@@ -76,8 +76,8 @@ def from_margins(task: Task, refusal: Refusal) -> Answer:
     found = found.noting(assumptions=_assumptions(task, program, known))
     if strain > _sampling_error(task, known):
         reason = (
-            f"No population shows both what was observed and what the interventions gave: they are {strain:.2g} "
-            "apart in probability. The experiment was run on other units, or an assumption is wrong."
+            "No population shows both what was observed and what the interventions gave: they are "
+            f"{strain:.2g} apart in probability. The experiment had other units, or an assumption is wrong."
         )
         return replace(refused, refusal=Refusal("data", reason))
     if strain > programs.NO_WIDTH:

@@ -63,7 +63,7 @@ class Predicted(Renamed):
 
 
 class Noise(Renamed):
-    """A node's noise: drawn freely, or abducted from the observed copy in `extra`, whose likelihood it brings."""
+    """A node's noise: drawn freely, or abducted from the observed copy in `extra`, with its likelihood."""
 
     equation: Structural
 

@@ -101,7 +101,7 @@ class _Flow:
 
 
 def _free(net: Network, loose: Sequence[Group]) -> dict[str, Group]:
-    """The group of each copy that is not pinned down. A table with rows that no data reached is not, either."""
+    """The group of each copy that is loose, or whose table has rows that no data reached."""
     gaps = [(name,) for name in factors.seen_only(net) if net.schema[name].discrete]
     position = list(net.kernels).index
     return {name: tuple(sorted(group, key=position)) for group in (*gaps, *loose) for name in group}

@@ -149,7 +149,7 @@ def _sampled(task: Task, net: Twin) -> tuple[Result, Engine]:
     asked = task.option("samples")
     if asked is not None and not (isinstance(asked, int | np.integer) and 1 <= asked <= 10**7):
         raise QueryError(f"samples= must be a whole number from 1 to 10,000,000, not {asked!r}.")
-    size = asked or weighting.default_size(net)
+    size = int(asked or weighting.default_size(net))
     result = weighting.evaluate(net, size, task.seed)
     if particles.has_arrays(net.network):
         return replace(result, effective=np.inf), partial(weighting.evaluate, size=size, seed=task.seed)
@@ -183,7 +183,7 @@ def _without_thin_rows(found: Answer, result: Result) -> Answer:
 def _finite(found: Answer) -> Answer:
     if found.estimate is not None and not np.isfinite(found.estimate).all():
         sound = np.isfinite(found.estimate).reshape(len(found.refusals), -1).all(axis=1)
-        if not all(found.refusals[row] for row in np.flatnonzero(~sound)):
+        if not all(found.refusals[row] for row in np.flatnonzero(~sound).tolist()):
             outcomes = listing(found.question.halves[0].outcomes)
             raise QueryError(
                 f"The kernels gave values of {outcomes} that are not finite. Check their formulas."

@@ -48,7 +48,7 @@ class Margin:
 
 @dataclass(frozen=True)
 class Program:
-    """Every joint state of the outcomes that consistency allows, with its gain and whether it fits the evidence.
+    """Every joint state that consistency allows, with its gain and whether it fits the evidence.
 
     Each of `theories` marks the states that one reading of the assumptions allows.
     """
@@ -76,7 +76,7 @@ class Program:
         return (np.min(found, axis=(0, 1)), np.max(found, axis=(0, 1))), min(strains)
 
     def identified(self, margins: Sequence[Margin]) -> bool:
-        """Whether such margins always leave one value. These numbers might do so by chance, so others are tried."""
+        """Whether such margins always leave one value. These might by chance, so other numbers are tried."""
         shares = np.random.default_rng(0).uniform(1, 2, len(self.fits)) * self.theories[0]
         points = [m.at(self._sums(m) @ shares / shares.sum()) for m in margins if m.low is m.high]
         return bool(points) and programs.closed(self.limits(points)[0])

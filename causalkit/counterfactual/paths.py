@@ -79,7 +79,7 @@ def mediation(
     on, off = ({treatment: level} for level in (effect.treated, effect.control))
 
     def held(arm: Mapping[str, Any], count: int) -> Query:
-        """The outcome in an arm, with the first mediators as under the control and the rest as in that arm."""
+        """The outcome in an arm, with the first `count` mediators as they are under the control."""
         do = {**arm, **{node: World(node, off) for node in chain[:count]}}
         # Naming a mediator's own value keeps every part on one route, so that the parts add up.
         return _in_world(outcome, do if count else {**do, chain[0]: World(chain[0], arm)})

@@ -63,7 +63,7 @@ def _single(task: Task) -> Answer:
 
 
 def _half(task: Task) -> Answer:
-    """Half of a comparison, with as many replicates as the other has. One that owes nothing to data is fixed."""
+    """Half of a comparison, with as many replicates as the other. One that owes nothing to data is fixed."""
     found = _single(task)
 
     def replicates() -> np.ndarray | None:
@@ -97,7 +97,7 @@ def _unchanged(question: Question) -> np.ndarray:
     plain = all(isinstance(part, Is | Each) for pair in pairs for part in pair)
     if not pairs or not plain or any(question.schema[node].type in ("array", "text") for node in question.do):
         return np.zeros(1, dtype=bool)
-    same = (agree(rows_of(setting), rows_of(seen)) for setting, seen in pairs)  # type: ignore[arg-type]
+    same = (agree(rows_of(setting), rows_of(seen)) for setting, seen in pairs)
     return np.all([np.broadcast_to(part, len(question.index)) for part in same], axis=0)  # type: ignore[arg-type]
 
 
@@ -111,8 +111,8 @@ def _no_basis(task: Task) -> Refusal:
     if latent := [node for node in bases.named(question) if node in graph.latent]:
         return Refusal(
             "graph",
-            f"{listing(latent)} was not measured, and the data alone do not fix its kernels. Measure it, give "
-            'its kernels in full, or accept the learned ones with assume="latent kernels".',
+            f"{listing(latent)} was not measured, and the data alone do not fix its kernels. Measure it, "
+            'give its kernels in full, or accept the learned ones with assume="latent kernels".',
         )
     if graph.kind in ("dag", "admg"):
         obstacle, remedy = "Hidden causes tie together", "Measuring those causes"

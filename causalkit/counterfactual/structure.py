@@ -1,4 +1,4 @@
-"""When a kernel says how its noise enters, as a counterfactual needs: by itself, or by the user's assumption."""
+"""How a node's noise enters, as a counterfactual must know: by its kernel, or by the user's assumption."""
 
 from __future__ import annotations
 

@@ -75,7 +75,7 @@ class Worlds:
         return self.copies[name].node if name in self.copies else self.constants[name]
 
     def groups(self) -> list[list[str]]:
-        """The copies, causes first, with those that share their noise together and an observed one leading."""
+        """The copies, causes first, in groups that share their noise. An observed one leads its group."""
         leader = {name: name for name in self.copies}
         leader |= {name: names[0] for names in self.siblings.values() for name in names}
         members: dict[str, list[str]] = {name: [] for name in leader.values()}
@@ -163,7 +163,7 @@ class _Builder:
         self.marks: dict[str, frozenset[str]] = {}
 
     def place(self, key: Key, world: Settings) -> str:
-        """The name of a node in a world. Its ancestors go first, so that a long chain needs no deep recursion."""
+        """The name of a node in a world. Its ancestors go first, so that a long chain does not recurse."""
         node, world = (key.node, key.do) if isinstance(key, World) else (key, world)
         if (node, id(world)) not in self.placed:
             ancestors = set(self.graph.ancestors(node))

@@ -105,8 +105,8 @@ def _check_timing(model: Model, actions: tuple[str, ...], known: Sequence[str]) 
     later = set(equivalence.possible_descendants(model.graph, actions)).difference(actions)
     if effects := [node for node in known if node in later]:
         raise QueryError(
-            f"{listing(effects)} may be an effect of {listing(actions)}, so it is not known when the choice is "
-            "made. Leave it out of seen= and given=."
+            f"{listing(effects)} may be an effect of {listing(actions)}, so it is not known when the "
+            "choice is made. Leave it out of seen= and given=."
         )
 
 

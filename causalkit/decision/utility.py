@@ -42,7 +42,7 @@ def terms(utility: Any, model: Model) -> list[Term]:
     utility = {utility: 1} if isinstance(utility, str) else utility
     if not isinstance(utility, Mapping) or not utility:
         raise QueryError(
-            "A utility is a node, an Event, or a mapping such as {'profit': 1, 'loan': {'yes': -50, 'no': 0}}, "
+            "A utility is a node, an Event, or a mapping such as {'profit': 1, 'loan': {'yes': -50}}, "
             f"not {utility!r}."
         )
     return [_term(str(node), worth, model) for node, worth in utility.items()]
@@ -80,7 +80,7 @@ def _limits(term: Term, answer: Answer) -> np.ndarray:
 
 
 def _interval(pairs: Sequence[tuple[Term, Answer]]) -> np.ndarray | None:
-    """From paired replicates. A term that has none is certain, unless its route has an interval of its own."""
+    """From paired replicates. A term with none is certain, unless it was learned from rows."""
     drawn: list[Any] = [answer.replicates and answer.replicates() for _, answer in pairs]
     if all(draws is None for draws in drawn):
         (term, answer), *others = pairs

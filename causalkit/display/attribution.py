@@ -47,8 +47,8 @@ def plot(found: Attribution) -> Figure:
 
 
 def _title(found: Attribution) -> str:
-    first, last = found.ends
-    return f"What takes {found.outcome} from {number(found.baseline)} ({first}) to {number(found.value)} ({last})"
+    start, end = map("{} ({})".format, map(number, (found.baseline, found.value)), found.ends)
+    return f"What takes {found.outcome} from {start} to {end}"
 
 
 def _largest(shares: pd.Series) -> pd.Series:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,9 +29,7 @@ def test_a_linear_share_is_the_noise_times_its_total_effect(triangle):
 
 def test_a_planted_fault_among_ten_mechanisms_is_ranked_first():
     nodes, rng = [f"N{i}" for i in range(10)], np.random.default_rng(0)
-    kernels = {"N0": ck.Linear(sd=1)} | {
-        b: ck.Linear({a: 1}, sd=1) for a, b in zip(nodes, nodes[1:], strict=False)
-    }
+    kernels = {"N0": ck.Linear(sd=1)} | {b: ck.Linear({a: 1}, sd=1) for a, b in pairwise(nodes)}
     chain = ck.Model(" -> ".join(nodes), kernels)
     for culprit in (0, 4, 9):
         noise = rng.normal(size=10) + 8 * (np.arange(10) == culprit)

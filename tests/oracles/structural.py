@@ -1,4 +1,4 @@
-"""Random structural models with finite noise, and their counterfactuals by trying every value of the noise."""
+"""Random structural models with finite noise, and their counterfactuals by trying every noise."""
 
 import itertools
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ def random_dag(rng, observed=4, latent=0, density=0.6):
 
 @dataclass
 class Population:
-    """Every unit that a model can produce. `responses[node]` has an axis for each parent, and the noise last."""
+    """Every unit of a model. `responses[node]` has an axis for each parent, and the noise last."""
 
     graph: ck.Graph
     responses: dict

@@ -31,7 +31,7 @@ def of_unit(outcome: Callable[[np.ndarray], np.ndarray], players: int, size: int
 
 
 def of_change(mean: Callable[[np.ndarray], float], players: int, seed: int) -> np.ndarray:
-    """Each mechanism's share of a change in `mean`, which gets a mask of the new ones (Budhathoki et al. 2021)."""
+    """Each mechanism's share of a change in `mean`, given a mask of the new ones (Budhathoki et al. 2021)."""
     with _shapley(players, seed) as config:
         from dowhy.gcm.shapley import estimate_shapley_values
 
