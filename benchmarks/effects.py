@@ -5,6 +5,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -129,39 +130,38 @@ def speed() -> None:
     large, small = simulated("linear", 100_000, 0), simulated("linear", 5000, 1)
     refuters = ["placebo treatment", "dummy outcome", "random common cause", "subsets"]
 
-    def refuted(**options: int) -> Any:
-        return fitted(small).refute(EFFECT, checks=refuters, **options).table["found"]
-
-    def close(a: Any, b: Any) -> bool:
-        return np.allclose(a, b, atol=0.25)
-
     rows = [
         race(
             "An effect with its interval, 100,000 rows",
             lambda: fitted(large).query(EFFECT).interval,
             "DoWhy's weighting",
             lambda: DoWhy(large, "weighting").interval(),
-            agree=close,
+            agree=lambda a, b: np.allclose(a, b, atol=0.1),
             goal=50,
-        ),
-        race(
-            "Four refuters, 5,000 rows, default runs (20 against 100)",
-            refuted,
-            "DoWhy's",
-            lambda: DoWhy(small, "weighting").refuted(),
-            agree=close,
-            goal=5,
-        ),
-        race(
-            "Four refuters, 5,000 rows, 20 runs each",
-            refuted,
-            "DoWhy's",
-            lambda: DoWhy(small, "weighting").refuted(num_simulations=20),
-            agree=close,
-            goal=5,
-        ),
+        )
     ]
-    report("Effects: speed", "From the data frame to the result, on the linear design.", rows)
+    for method, runs in (("weighting", 100), ("regression", 100), ("regression", 10)):
+        rows.append(
+            race(
+                f"Four refuters, 5,000 rows, 10 runs against {runs}",
+                lambda: fitted(small).refute(EFFECT, runs=10, checks=refuters).table["found"],
+                f"DoWhy's {method}",
+                partial(dowhy_refuted, small, method, runs),
+                agree=lambda a, b: np.allclose(a[1:], b[1:], atol=0.25),
+                goal=5,
+            )
+        )
+    report(
+        "Effects: speed",
+        "From the data frame to the result, on the linear design. By default causalkit runs each refuter 10 "
+        "times and DoWhy 100. Each of our runs selects and fits both models afresh. DoWhy's weighting reuses "
+        "its scores, which makes its placebo effect wrong, so that one figure is not compared.",
+        rows,
+    )
+
+
+def dowhy_refuted(data: pd.DataFrame, method: str, runs: int) -> list[float]:
+    return DoWhy(data, method).refuted(num_simulations=runs)
 
 
 def scale() -> None:

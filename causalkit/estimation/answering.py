@@ -25,6 +25,7 @@ from causalkit.query.question import Comparison, Question
 from causalkit.task import Task
 
 REPLICATES = 1000
+ENGINES = {**dict.fromkeys(THROUGH_DOWHY, "dowhy"), "iv": "statsmodels"}
 
 
 def answer(task: Task, found: Identification) -> Answer:
@@ -45,17 +46,15 @@ def answer(task: Task, found: Identification) -> Answer:
                 shown = question, findings[0].arms
     if shown is None:
         return replace(blank, refusal=refusals, diagnostics=description.sample(study))
-    value, error, low, high = (_placed(blank, refusals, part) for part in np.moveaxis(numbers, -1, 0))
+    value, error, low, high = (
+        _placed(blank, refusals, part) for part in np.moveaxis(np.array(numbers), -1, 0)
+    )
     if task.single.asks == "distribution" and isinstance(task.question, Question):
         value /= value.sum(axis=-1, keepdims=True)
     table = _balance(analysis, *shown)
     return replace(
         blank,
-        engine="dowhy"
-        if plan.method in THROUGH_DOWHY
-        else "statsmodels"
-        if plan.method == "iv"
-        else "estimator",
+        engine=ENGINES.get(plan.method, "estimator"),
         estimate=value,
         refusal=refusals,
         band=lambda: (np.minimum(low, value), np.maximum(high, value)),
@@ -90,7 +89,9 @@ def _balance(analysis: Analysis, question: Question | Comparison, arms: list[Arm
     if point := continuous_conditions(halves[0]):
         halves = [replace(h, given={k: v for k, v in h.given.items() if k not in point}) for h in halves]
         try:
-            arms = analysis.findings(Comparison(*halves) if len(halves) > 1 else halves[0])[0].arms
+            arms = analysis.findings(Comparison(halves[0], halves[1]) if len(halves) > 1 else halves[0])[
+                0
+            ].arms
         except Unanswerable:
             return None
     return balance(study, halves, arms)

@@ -76,10 +76,14 @@ class Notes:
         plan = self.study.plan
         roles = {
             "adjustment_set": (*plan.covariates, *sum(plan.stages, ())),
-            **({"mediators": plan.mediators} if plan.mediators else {}),
-            **({"instruments": plan.instruments} if plan.instruments else {}),
+            "for_precision": plan.precision,
+            "mediators": plan.mediators,
+            "instruments": plan.instruments,
         }
-        facts = {"estimator": NAMES[plan.method], **roles, **sample(self.study), **self.worst}
+        roles = {role: nodes for role, nodes in roles.items() if nodes or role == "adjustment_set"}
+        by_dose = plan.method == "doubly robust" and not self.study.discrete
+        name = "doubly robust regression, by double selection" if by_dose else NAMES[plan.method]
+        facts = {"estimator": name, **roles, **sample(self.study), **self.worst}
         if "poor_overlap" in facts:
             share = self.worst["poor_overlap"]
             facts["overlap"] = f"{1 - share:.1%} of the population is well covered"

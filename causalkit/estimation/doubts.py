@@ -8,7 +8,8 @@ the robust bias correction of Calonico, Cattaneo and Titiunik (2014).
 from collections.abc import Sequence
 from dataclasses import replace
 
-from causalkit.estimation.basis import Term
+from causalkit.estimation.basis import Smooth, Term, part
+from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.regression import Fit, Response, regress
 from causalkit.estimation.selection import ROWS_A_TERM
 from causalkit.estimation.study import Arm, Study
@@ -16,21 +17,32 @@ from causalkit.query.question import Question
 from causalkit.query.terms import Shift
 
 LONGEST_SHIFT = 2
-"""In standard deviations. A longer shift is read as a slope, per unit, and is flagged as extrapolation."""
+"""In standard deviations. A longer shift is read as a slope per unit, which only a straight line has."""
 
 
 def bends(study: Study, question: Question, treatments: Sequence[str]) -> tuple[Term, ...]:
     """The curves in each dose that matter to a question. A shift averages over all but the square."""
     terms = []
     for node in treatments:
-        setting = question.do[node]
         if study.rows.schema[node].discrete:
             continue
-        if not isinstance(setting, Shift):
+        if not isinstance(question.do[node], Shift):
             terms += study.basis.curves([node], study.rows.total)
-        elif abs(setting.by) <= LONGEST_SHIFT * study.basis.nodes[node].spread:  # type: ignore[union-attr]
+        elif not _is_long_shift(study, question, node):
             terms += study.basis.squares([node])
     return tuple(terms)
+
+
+def require_reach(study: Study, question: Question, fit: Fit) -> None:
+    """Refuse a long shift along a curve, which would be followed far beyond the data."""
+    for node in study.plan.treatments:
+        curved = any(part(term, [node]) not in ((), ((node, 0),)) for term in fit.terms)
+        if curved and _is_long_shift(study, question, node):
+            raise Unanswerable(
+                "data",
+                f"The response to {node} is curved, and a shift of {question.do[node].by:g} takes it far "
+                f"beyond the data. Compare two of its values, with treated= and control=, or rescale {node}.",
+            )
 
 
 def doubting(study: Study, fit: Fit, terms: Sequence[Term], response: Response | None = None) -> Fit:
@@ -45,3 +57,9 @@ def doubting(study: Study, fit: Fit, terms: Sequence[Term], response: Response |
 def hedged(selected: Arm, doubtful: Arm) -> Arm:
     """The value of the first arm, with the interval of the second."""
     return replace(selected, influence=doubtful.influence, offset=doubtful.value - selected.value)
+
+
+def _is_long_shift(study: Study, question: Question, node: str) -> bool:
+    setting, columns = question.do[node], study.basis.nodes[node]
+    shifted = isinstance(setting, Shift) and isinstance(columns, Smooth)
+    return shifted and abs(setting.by) > LONGEST_SHIFT * columns.spread  # type: ignore[union-attr]

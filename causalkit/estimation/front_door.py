@@ -68,7 +68,8 @@ def _carried(
 
 def _mediator_overlap(study: Study, question: Question, people: Population) -> dict[str, float]:
     """The mediators that one level of the treatment gives must be seen beside each of its other levels."""
-    plan, schema, thin = study.plan, study.rows.schema, {}
+    plan, schema = study.plan, study.rows.schema
+    thin: dict[str, float] = {}
     for node in plan.mediators:
         if not schema[node].discrete:
             overlap.require_variation(study, node, plan.treatments)

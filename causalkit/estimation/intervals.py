@@ -57,14 +57,16 @@ def combine(study: Study, arms: Sequence[Arm], scale: str, chance: bool) -> Esti
         slopes = np.array([1, -value]) / values[1]
     influence = slopes @ np.array([arm.influence for arm in arms])
     variance = float(covariance(study, influence[None])[0, 0])
-    if chance and (len(arms) == 1 or not np.array_equal(*(arm.weights for arm in arms))):
+    if chance and (len(arms) == 1 or not np.array_equal(arms[0].weights, arms[1].weights)):
         variance += slopes**2 @ [
             _allowance(p, effective_size(study, arm)) for p, arm in zip(values, arms, strict=True)
         ]
     error = float(np.sqrt(variance))
     reach = error * _multiplier(study, influence)
     ends = slopes @ [arm.offset for arm in arms] + np.array([-reach, reach])
-    if scale == "ratio" and value > 0:
+    if scale == "ratio" and not chance and values[1] ** 2 < 4 * covariance(study, arms[1].influence[None]):
+        low, high = -np.inf, np.inf  # The second half could be 0.
+    elif scale == "ratio" and value > 0:
         low, high = value * np.exp((ends / value).clip(-300, 300))
     elif chance:
         low, high = (value + ends).clip(*((0, None) if scale == "ratio" else (1 - len(arms), 1)))

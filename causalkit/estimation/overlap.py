@@ -30,9 +30,10 @@ EDGE_ROWS, CLIFF_ROWS = 10, 40
 
 def check(study: Study, question: Question, population: Population) -> dict[str, float]:
     """For each treatment, the share of the population that is thinly covered. Refuses where none is."""
-    plan, thin = study.plan, {}
+    plan = study.plan
     if len(plan.stages) < 2 and study.discrete:
         return level_overlap(study, study.levels(question), plan.covariates, population)
+    thin: dict[str, float] = {}
     past = plan.covariates
     for node, added in zip(plan.treatments, plan.stages or [()] * len(plan.treatments), strict=True):
         past += added
@@ -110,7 +111,7 @@ def _never(chances: np.ndarray, recorded: np.ndarray, counts: np.ndarray, scale:
     seen = np.flatnonzero(recorded)
     lowest = seen[np.argpartition(chances[seen], min(EDGE_ROWS, len(seen) - 1))[: EDGE_ROWS + 1]]
     lowest = lowest[np.argsort(chances[lowest])]
-    last = lowest[min(np.searchsorted(counts[lowest].cumsum(), EDGE_ROWS), len(lowest) - 1)]
+    last = lowest[min(int(np.searchsorted(counts[lowest].cumsum(), EDGE_ROWS)), len(lowest) - 1)]
     beyond = chances < chances[lowest[0]] * (1 - 1e-9)
     edge = ~beyond & (chances <= chances[last] * (1 + 1e-9))
     if (counts @ beyond) * (counts @ (edge & recorded)) > CLIFF_ROWS * (counts @ edge):

@@ -34,13 +34,15 @@ class Plan:
     """An estimator, and the part that each column plays in it.
 
     `covariates` come before every treatment, and include what the question is conditional on. Under
-    the g-formula, `stages` holds what else is measured just before each treatment.
+    the g-formula, `stages` holds what else is measured just before each treatment. `precision` holds other
+    causes of the outcome, which the estimate does not need but is sharper for.
     """
 
     method: str
     treatments: Nodes
     covariates: Nodes
     stages: tuple[Nodes, ...] = ()
+    precision: Nodes = ()
     mediators: Nodes = ()
     instruments: Nodes = ()
     learner: Any = None
@@ -50,14 +52,16 @@ class Plan:
     @property
     def predictors(self) -> Nodes:
         """Every column but the outcomes."""
-        return (*self.covariates, *sum(self.stages, ()), *self.instruments, *self.treatments, *self.mediators)
+        before = (*self.covariates, *self.precision, *sum(self.stages, ()), *self.instruments)
+        return (*before, *self.treatments, *self.mediators)
 
     @property
     def steps(self) -> list[tuple[Nodes, Nodes]]:
         """The past and the treatments of each stage. Only the g-formula has more than one."""
         if not self.stages:
-            return [(self.covariates, self.treatments)]
-        steps, past = [], self.covariates
+            return [(self.covariates + self.precision, self.treatments)]
+        steps: list[tuple[Nodes, Nodes]] = []
+        past = self.covariates
         for added, treatment in zip(self.stages, self.treatments, strict=True):
             steps.append((past + added, (treatment,)))
             past += (*added, treatment)
@@ -101,6 +105,8 @@ def choose_plan(task: Task, found: Identification) -> Plan:
         plan = _g_formula(task, found)
     elif found.strategy in ("adjustment", "observation"):
         plan = Plan(method or "doubly robust", found.treatments, (*found.adjustment, *found.given))
+        if plan.method == "doubly robust":
+            plan = replace(plan, precision=_precision(task, found))
     else:
         raise Unanswerable("method", _beyond_regression(found, method))
     if plan.treatments and not set(task.single.factual) <= set(plan.treatments):
@@ -166,6 +172,20 @@ def _beyond_regression(found: Identification, method: str | None) -> str:
     )
 
 
+def _precision(task: Task, found: Identification) -> Nodes:
+    """The rest of the efficient adjustment set, if it costs no rows and there are plenty for its terms."""
+    graph, rows, held = task.model.graph, task.rows, found.adjustment + found.given
+    x, y = found.treatments, found.targets
+    if not x or graph.kind not in ("dag", "admg", "cpdag"):
+        return ()
+    others = [node for node in graph.efficient_adjustment_set(x, y) or () if node not in held]
+    others = [n for n in others if rows.schema[n].type in ("discrete", "continuous") and not rows.has_gaps(n)]
+    terms = sum(max(rows.schema[node].size, 2) for node in (*held, *others))
+    if not others or rows.total < 10 * terms or not graph.separated(x, others, held):
+        return ()
+    return tuple(others) if graph.is_adjustment_set(x, y, [*held, *others]) else ()
+
+
 def _front_door(task: Task, found: Identification) -> Plan:
     graph, mediators = task.model.graph, found.mediators
     if not mediators and not found.given and found.treatments and graph.kind in ("dag", "admg"):
@@ -198,8 +218,8 @@ def _instrumental(task: Task) -> Plan:
     if (strays := [node for node in named if node not in valid]) or not valid:
         raise Unanswerable(
             "graph",
-            f"In this graph, {listing(strays) if strays else 'no measured node'} is {'not ' * bool(strays)}an "
-            f"instrument: something that moves {listing(x)}, and is tied to {listing(y)} in no other way."
+            (f"In this graph, {strays[0]} is not an" if strays else "This graph has no measured")
+            + f" instrument: a node that moves {listing(x)}, and is tied to {listing(y)} in no other way."
             + (f" {listing(valid)} would do." if valid else ""),
         )
     # Other causes of the outcome sharpen the estimate, so they are held fixed wherever that is valid.

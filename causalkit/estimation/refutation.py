@@ -71,7 +71,7 @@ class Refutation(Shown):
 
 
 def refute(
-    model: Model, query: Any, *, runs: int = 20, checks: Names = CHECKS, seed: int = 0, **options: Any
+    model: Model, query: Any, *, runs: int = 10, checks: Names = CHECKS, seed: int = 0, **options: Any
 ) -> Refutation:
     """Run the `checks` on an effect, each refuter `runs` times. `options` are those of `query`.
 
@@ -140,8 +140,8 @@ def _refuted(refuter: Refuter, study: Study, task: Task, value: float, runs: int
     row = {"verdict": "not run", "expected": expected, "cannot detect": refuter.blind}
     try:
         study = Study(expanded(study.source, "This check"), study.plan, task.single, task.seed)
-    except Unanswerable as reason:
-        return row | {"detail": reason.refusal.reason}
+    except Unanswerable:
+        return row | {"detail": "counts not whole, or too many"}
 
     def run(rng: np.random.Generator) -> tuple[float, ...] | None:
         try:
@@ -153,7 +153,7 @@ def _refuted(refuter: Refuter, study: Study, task: Task, value: float, runs: int
 
     results = [result for result in repeat(run, runs, task.seed, "Refuting") if result]
     if not results:
-        return row | {"detail": "The changed data could not answer the question."}
+        return row | {"detail": "the changed data gave no answer"}
     values, errors, lows, highs = np.transpose(results)
     rounding = 1e-9 * abs(value)
     astray = np.abs(values - expected) > MOST_ERRORS * errors + rounding
@@ -186,7 +186,7 @@ def _agreement(estimates: pd.DataFrame) -> dict[str, Any]:
     own, others = estimates.iloc[0], estimates.iloc[1:]
     row = {"expected": own["value"], "cannot detect": "a wrong graph, as they all rely on it"}
     if others.empty:
-        return row | {"verdict": "not run", "detail": "No other estimator applies."}
+        return row | {"verdict": "not run", "detail": "no other applies"}
     rounding = 1e-6 * abs(own["value"])
     apart = others.index[(others["low"] > own["high"] + rounding) | (others["high"] < own["low"] - rounding)]
     return row | {

@@ -25,7 +25,7 @@ def flexible(
 ) -> Fit:
     """Regress `response` on the main effects of `nodes`, on `terms`, and on whatever else earns its place."""
     values, lines = rows.columns, basis.lines(nodes)
-    columns = [(factor,) for factor in basis.factors(nodes)]
+    columns: list[Term] = [(factor,) for factor in basis.factors(nodes)]
     fit = regress(basis, [*lines, *terms], values, response)
     partners, total = [(), *lines], response.counts.sum()
     price = np.log(total) + np.log(max(len(partners) * len(columns), 1))
@@ -85,7 +85,7 @@ def _best(fit: Fit, candidates: list[Term], data: Dataset, price: float) -> list
     """Forward selection by score tests: each term must cut the deviance by `price`, or more if rough."""
     response, counts = fit.response, fit.response.counts
     weights = counts * response.slope(fit.fitted)
-    novel = fit.basis.design(candidates, data.columns)
+    novel = fit.basis.design(candidates, data.columns, np.float32).astype(float)  # Waves are faster so.
     sizes = np.einsum("kn,kn,n->k", novel, novel, weights)
     projection = (novel * weights) @ fit.design.T @ fit.inverse
     for rows in chunks(len(counts)):

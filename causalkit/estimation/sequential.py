@@ -10,7 +10,7 @@ from functools import cache
 
 from causalkit.estimation import overlap
 from causalkit.estimation.basis import Term, Values, products
-from causalkit.estimation.doubts import bends, doubting, hedged
+from causalkit.estimation.doubts import bends, doubting, hedged, require_reach
 from causalkit.estimation.population import Population, population
 from causalkit.estimation.regression import Fit, Response
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
@@ -24,6 +24,7 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
     doubtful_last = cache(lambda terms: doubting(study, last, terms))
 
     def arm(question: Question) -> Arm:
+        require_reach(study, question, last)
         settings = [study.under(question, treatments) for _, treatments in stages]
         doubts = [_doubts(study, question, *stage) for stage in stages]
         fits = _backwards(

@@ -212,7 +212,6 @@ def expanded(rows: Dataset, job: str) -> Dataset:
     if (rows.counts % 1).any() or rows.total > MOST_EXPANDED:
         raise Unanswerable(
             "method",
-            f"{job} needs one row for each observation, so counts must be whole and sum to at most "
-            f"{MOST_EXPANDED:,}. The default estimate takes any counts.",
+            f"{job} needs whole counts, {MOST_EXPANDED:,} at most in all. The default estimator takes any.",
         )
     return replace(rows.take(np.repeat(np.arange(len(rows)), rows.counts.astype(int))), counts=None)

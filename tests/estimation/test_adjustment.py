@@ -231,3 +231,15 @@ def test_methods_refuse_what_they_cannot_do(method):
 def test_bad_options_are_named(options, culprit):
     with pytest.raises(ck.QueryError, match=culprit):
         fitted(confounded(200)).query(EFFECT, **options)
+
+
+def test_another_cause_of_the_outcome_sharpens_the_estimate_unless_it_costs_rows():
+    u, w, e = noise(3)
+    data = pd.DataFrame({"X": (u > 0).astype(int), "W": w, "Y": 2 * (u > 0) + 4 * w + e})
+    assert near(fitted(data, "X -> Y <- W").query(EFFECT), 2, widest=0.16)
+    assert fitted(data.assign(W=data.W[::2]), "X -> Y <- W").query(EFFECT).diagnostics["rows_used"] == 3000
+
+
+def test_a_ratio_to_a_mean_that_could_be_zero_has_no_limits():
+    answer = fitted(confounded(300)).query(ck.Effect("X", "Y", scale="ratio"))
+    assert answer.interval == (-np.inf, np.inf)

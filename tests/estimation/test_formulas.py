@@ -110,3 +110,21 @@ def test_a_weak_or_invalid_instrument():
     assert flagged(fitted(instrumented(0.02), INSTRUMENT).query(EFFECT, method="iv"), "Weak instrument")
     assert fitted(instrumented(), INSTRUMENT + "; Z -> Y").query(EFFECT, method="iv").code == "graph"
     assert fitted(instrumented().assign(Z=1), INSTRUMENT).query(EFFECT, method="iv").code == "data"
+
+
+def test_a_unit_far_beyond_the_data_is_a_slope_or_nothing():
+    x, e = noise(2) / [[100], [1]]
+    straight = fitted(pd.DataFrame({"X": x, "Y": 70 * x + e}), "X -> Y").query(EFFECT)
+    assert near(straight, 70, widest=8)
+    assert straight.flags
+    assert fitted(pd.DataFrame({"X": x, "Y": (100 * x) ** 2 + e}), "X -> Y").query(EFFECT).code == "data"
+
+
+def test_a_bend_too_slight_to_be_selected_still_widens_the_interval():
+    def covers(seed):
+        x, e = noise(2, 300, seed)
+        model = fitted(pd.DataFrame({"X": x, "Y": x + 0.08 * x**2 + e}), "X -> Y")
+        low, high = model.query("E[Y | do(X=2)] - E[Y | do(X=1)]").interval
+        return low <= 1.24 <= high
+
+    assert np.mean([covers(seed) for seed in range(40)]) >= 0.9

@@ -18,6 +18,5 @@ def causal_model(
 
     model = CausalModel(frame, list(treatments), list(outcomes), graph=nx.DiGraph(dag))
     # DoWhy takes other causes of the outcome for modifiers, and its regression then invents heterogeneity.
-    model._effect_modifiers = []
-    model.get_effect_modifiers = lambda: []
+    model._graph.get_effect_modifiers = lambda *_: []
     return model
