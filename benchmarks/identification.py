@@ -1,4 +1,4 @@
-"""Identification: its speed beside DoWhy, its growth with the graph, and the coverage of its intervals."""
+"""Identification: its speed beside DoWhy and pyAgrum, its growth, and the coverage of its intervals."""
 
 import logging
 import signal
@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 
 import causalkit as ck
-from benchmarks.harness import report, seconds, timed
+from benchmarks.harness import race, report, seconds, timed
 from causalkit.graph.projection import with_latents
 from tests.oracles.enumeration import enumerated, exact_rows, random_tables
 from tests.oracles.graphs import random_admg
@@ -110,6 +110,30 @@ def growth():
     report("Identification on large graphs", method, rows)
 
 
+def front_door_by_causalkit(graph, data):
+    return ck.Model(graph).fit(data).query("P(Y=1 | do(X=1))").value
+
+
+def front_door_by_pyagrum(data):
+    import pyagrum as gum
+
+    dag = gum.fastBN(";".join([*(f"{node}[{data[node].nunique()}]" for node in data), "X->M->Y", "X->Y"]))
+    network = gum.BNLearner(data, dag).learnParameters(dag.dag())
+    _, impact, _ = gum.causalImpact(gum.CausalModel(network, [("U", ["X", "Y"])]), on="Y", doing="X")
+    return impact[{"X": 1, "Y": 1}]
+
+
+def beside_pyagrum():
+    rng, graph = np.random.default_rng(1), with_latents(ck.Graph("X -> M -> Y; X <-> Y"))
+    cells, chances = exact_rows(random_tables(rng, graph), graph, total=1)
+    rows = []
+    for size in (1_000, 100_000, 1_000_000):
+        data = cells.sample(size, replace=True, weights=chances, random_state=rng)
+        ours, theirs = partial(front_door_by_causalkit, graph, data), partial(front_door_by_pyagrum, data)
+        rows.append(race(f"{size:,} rows", ours, "pyAgrum", theirs, agree=np.isclose))
+    report("A front door on discrete rows", "From a frame to one probability, without its interval.", rows)
+
+
 def coverage():
     rows = []
     for name, text, size, missing in [
@@ -143,6 +167,7 @@ def main():
     with warnings.catch_warnings(action="ignore"):
         beside_dowhy()
     growth()
+    beside_pyagrum()
     coverage()
 
 
