@@ -4,7 +4,7 @@ import causalkit as ck
 
 # Your data goes here.
 data = ck.datasets.load("college_plans")
-tiers = [["sex", "ses", "iq"], ["pe", "cp"]]  # Earliest first: nothing causes what came before it.
+tiers = [["sex", "ses", "iq"], ["pe"], ["cp"]]  # Earliest first: nothing causes what came before it.
 question = "P(cp=yes | do(pe=high)) - P(cp=yes | do(pe=low))"
 
 # PC assumes that every common cause is in the table. An edge drawn -- may point either way.

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 
 from causalkit.data import Dataset
+from causalkit.dependence.contingency import joint_states
+from causalkit.dependence.outcome import Nodes
 from causalkit.dependence.testers import ON_TABLES, Tester, tester
 from causalkit.discovery.experiments import regimes
 from causalkit.parallel import progress
@@ -67,17 +69,36 @@ class Evidence:
         named = [tuple(self.names[position] for position in triple) for triple in triples]
         if callable(self.test):
             return [float(self.test(names[0], names[1], names[2:])) for names in named]
-        outcomes = [each.many([(n[:1], n[1:2], n[2:]) for n in named]) for each in self._testers]
-        return _combined([[o.p_value if o.testable else np.nan for o in each] for each in outcomes]).tolist()
+        return _combined([_one_by_one(each, named) for each in self._testers]).tolist()
 
     @cached_property
     def _testers(self) -> list[Tester]:
-        """Tables get Pearson's test as the textbook has it. Its lean towards dependence on thin tables
-        offsets the many chances that a search has to drop an edge."""
+        # Tables get Pearson's test as the textbook has it. Its lean towards dependence on thin tables
+        # offsets the many chances that a search has to drop an edge.
         discrete = all(variable.discrete for variable in self.rows.schema.values())
         name = self.test if isinstance(self.test, str) else "chi-square" if discrete else None
         parts = [self.rows.take(mask) for mask in regimes(self.rows).values()]
         return [tester(part, name, seed=self.seed, asymptotic=name == "chi-square") for part in parts]
+
+
+def _one_by_one(each: Tester, triples: list[Nodes]) -> list[float]:
+    outcomes = each.many([(names[:1], names[1:2], names[2:]) for names in triples])
+    return [
+        outcome.p_value if outcome.testable or _vary_apart(each.rows, names) else np.nan
+        for names, outcome in zip(triples, outcomes, strict=True)
+    ]
+
+
+def _vary_apart(rows: Dataset, names: Nodes) -> bool:
+    """Whether both sides vary, though never in the same stratum.
+
+    That leaves no degree of freedom, yet it is independence. A side that never varies shows nothing.
+    """
+    if not all(rows.schema[name].discrete for name in names):
+        return False
+    rows, (x, y, *given) = rows.complete(names), names
+    cells = [len(np.unique(joint_states(rows, (*given, *side))[0])) for side in ((), (x,), (y,))]
+    return cells[0] < min(cells[1:])
 
 
 def _in_bulk(each: Tester, triples: np.ndarray) -> np.ndarray:

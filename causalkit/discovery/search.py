@@ -94,7 +94,7 @@ class Plan:
         rows = _distinct(_occurring(rows).select(self.columns))
         evidence = Evidence(rows, self.test, self.seed)
         for alpha in levels:
-            if not isinstance(alpha, Real) or not 0 < alpha < 1:
+            if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
                 raise QueryError(f"alpha= is a significance level between 0 and 1, not {alpha!r}.")
             if self.method in ("pc", "fci"):
                 marks, more = constraint_search(
@@ -177,7 +177,7 @@ def _check_options(method: str, given: dict[str, Any]) -> None:
         raise QueryError(f"depth= is the size of the largest separating set, 0 or more, not {depth!r}.")
     if (
         not isinstance(penalty, Real)
-        or not 0 < penalty < np.inf
+        or not 0 < float(penalty) < np.inf
         or (given.get("score") == "bdeu" and penalty != 1)
     ):
         raise QueryError(

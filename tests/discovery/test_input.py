@@ -57,6 +57,18 @@ def test_misleading_columns_are_named(data, columns, message):
         ck.discover(data.assign(**columns))
 
 
+def test_a_logical_gate_keeps_the_edge_to_its_effect():
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, 3000)) < 0.3
+    found = ck.discover({"A": a, "B": b, "OR": a | b, "Y": (a | b) ^ (rng.random(3000) < 0.1)})
+    assert found == ck.Graph("A -> OR <- B; OR -> Y").cpdag()
+
+
+def test_columns_that_never_vary_in_the_same_stratum_are_separated():
+    cells = {"age": ["young", "young", "old", "old"], "student": [0, 1, 0, 0], "retired": [0, 0, 0, 1]}
+    assert ck.discover(cells, counts=[200] * 4) == ck.Graph("student -- age -- retired")
+
+
 def test_a_stated_type_keeps_a_column_that_counts(data):
     assert "year" in ck.discover(data.assign(year=data.index), types={"year": "continuous"})
 
