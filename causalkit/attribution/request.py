@@ -35,7 +35,7 @@ def attribute(
 
     >>> from causalkit import Linear, Model
     >>> model = Model("X -> Y", {"X": Linear(sd=1), "Y": Linear({"X": 2}, sd=1)})
-    >>> attribute(model, "Y", {"X": 4, "Y": 9}).shares.round().to_dict()
+    >>> model.attribute("Y", {"X": 4, "Y": 9}).shares.round().to_dict()
     {'X': 8.0, 'Y': 1.0}
     """
     if (case is None) == (after is None) or (case is not None and not (before is None and counts is None)):

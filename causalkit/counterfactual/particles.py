@@ -113,6 +113,8 @@ def _step(cloud: Cloud, name: str, kernel: Kernel, branch: bool, rng: np.random.
     if isinstance(kernel, copies.Noise):
         cloud.hidden[name], log_likelihood = kernel.weighed(parents, len(cloud), rng)
         return cloud.weighed(log_likelihood)
+    if isinstance(kernel, Linear) and kernel.sd and cloud.known.keys() >= {name, *parents}:
+        return cloud  # This evidence is always possible, and weighs all of a row's particles alike.
     if name in cloud.known:
         return cloud.weighed(_log_likelihood(kernel, parents, cloud[name], rng))
     if branch and _branches(kernel):

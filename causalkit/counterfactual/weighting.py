@@ -69,7 +69,9 @@ def _summary(question: Question, cloud: Cloud, blocks: int) -> _Summary:
         blank = np.full((rows, blocks, *shape), np.nan)
         return _Summary(blank[:, 0], blank, np.zeros(rows), np.zeros(rows))
     if cloud.one_a_row and blocks == 1 and question.asks == "mean":
-        estimate = readout.scores(question, cloud)  # type: ignore[arg-type]
+        # Laid out target by target, as a frame is, which spares two slow transposing copies.
+        numbers = np.stack([question.variable(name).numbers(cloud[name]) for name in question.outcomes])
+        estimate = numbers.T if len(numbers) > 1 else numbers[0]
         return _Summary(estimate, estimate[:, None], cloud.unseen * 1.0, np.ones(rows))
     weights = _weights(cloud)
     cells = cloud.row * blocks + cloud.repeat % blocks

@@ -42,7 +42,7 @@ def decide(
 
     >>> from causalkit import Model, Table
     >>> model = Model("X -> Y", {"X": Table([0.5, 0.5]), "Y": Table([[0.8, 0.2], [0.5, 0.5]])})
-    >>> decide(model, "X", {"Y": 100, "X": -40}).action
+    >>> model.decide("X", {"Y": 100, "X": -40}).action
     0
     """
     actions, given = model.graph.known(action), dict(given or {})

@@ -145,3 +145,23 @@ def test_a_continuous_covariate_and_a_logistic_outcome():
     assert unit.bounds == pytest.approx(((under - 0.5) / under, 0.5 / under))
     low, high = model.query("P(Y[X=0]=0 | X=1, Y=1)").bounds
     assert low - 0.02 < model.query("P(Y[X=0]=0 | X=1, Y=1)", assume="monotonicity").value < high < 0.9
+
+
+def test_an_adjustment_set_in_a_pag_identifies_the_effect_on_the_treated():
+    graph = ck.Graph("I -> X -> Y; Z -> X; Z -> Y")
+    units = population(graph, seed=4, most_states=3)
+    assert units.sizes["X"] == 3
+    answer = ck.Model(graph.pag()).fit(units.rows(), counts="n").query("P(Y[X=0]=1 | X=1)")
+    assert answer.value == pytest.approx(units.chance({ck.World("Y", X=0): 1}, {"X": 1}))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_monotonicity_is_right_where_units_keep_their_rank(seed):
+    rng = np.random.default_rng(seed)
+    units = Population.random(rng, random_dag(rng), most_states=3)
+    for responses in units.responses.values():
+        responses.sort(axis=-1)
+    event, given = units.question(rng, nested=seed % 2)
+    query = ck.Query(ck.Event(event), given=given)
+    answer = ck.Model(units.graph, units.tables()).query(query, assume="monotonicity", engine="einsum")
+    assert answer.value == pytest.approx(units.chance(event, given))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import causalkit as ck
 from causalkit.data import Variable
@@ -190,3 +191,24 @@ def test_the_worlds_are_drawn(triangle):
     arrows = {(a, b) for a, _, b in drawing.edges}
     assert {("noise of Y", "Y"), ("noise of Y", "Y[X=1.0]"), ("Z", "Y[X=1.0]"), ("X", "Y")} <= arrows
     assert "do(X=1.0)" in drawing.svg
+
+
+def test_monotonicity_keeps_the_rank_of_counts_and_of_amounts_with_zeros():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=4_000)
+    spent = (rng.random(4_000) < 0.3 + 0.3 * x) * rng.gamma(2, 1 + x)
+    rows = pd.DataFrame({"X": x, "visits": rng.poisson(np.exp(1.5 + x)), "spent": spent})
+    untreated = rows[x == 0].iloc[:300]
+    query = ck.Query(["visits", "spent"], do={"X": 1}, factual=untreated)
+    found = ck.Model("visits <- X -> spent").fit(rows).query(query, assume="monotonicity", samples=100).value
+    assert (found >= untreated[found.columns]).all().all()
+    assert found.mean().to_numpy() == pytest.approx(rows[x == 1][found.columns].mean(), rel=0.15)
+
+
+def test_additive_noise_keeps_the_residual_of_a_learner(triangle):
+    rows = triangle.sample(300)
+    model = ck.Model(triangle.graph, {"Y": ck.Learner(LinearRegression())}).fit(rows)
+    query = ck.Query("Y", do={"X": ck.Shift(1)}, factual=rows)
+    assert not model.query(query).identified.any()
+    gains = model.query(query, assume="additive noise").value - rows["Y"]
+    assert gains.std() < 1e-9 and gains.mean() == pytest.approx(2, abs=0.2)
