@@ -1,5 +1,6 @@
 """The order in which to multiply factors, planned before any table is allocated."""
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -7,12 +8,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from string import ascii_letters
+from typing import Any
 
 Scope = tuple[Hashable, ...]
 Pairs = list[tuple[int, int]]
 
-WORTH_A_SEARCH = 200_000
-"""Below this many multiplications, finding a better order takes longer than using the one in hand."""
+WORTH_A_SEARCH = 20_000
+"""Below this many multiplications a factor, finding a better order takes longer than using this one."""
+
+MANY_FACTORS = 100
+"""Past this, greedy order is so often poor that min-fill is tried first."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,19 @@ def plan(scopes: Sequence[Scope], size: Mapping[Hashable, int], keep: Scope) -> 
 
     Neither always wins: on munin greedy can plan a table a billion times larger.
     """
-    greedy = _steps(scopes, size, keep, _greedy_pairs(scopes, size, keep), greedy=True)
-    if greedy.work < WORTH_A_SEARCH:
-        return greedy
-    pairs = _bucket_pairs(scopes, size, min_fill(scopes, size, size.keys() - set(keep)))
-    return min(greedy, _steps(scopes, size, keep, pairs, greedy=False), key=lambda option: option.work)
+
+    def greedy() -> Plan:
+        return _steps(scopes, size, keep, _greedy_pairs(scopes, size, keep), greedy=True)
+
+    def by_min_fill() -> Plan:
+        order = min_fill(scopes, size, size.keys() - set(keep))
+        return _steps(scopes, size, keep, _bucket_pairs(scopes, size, order), greedy=False)
+
+    first, second = (greedy, by_min_fill) if len(scopes) <= MANY_FACTORS else (by_min_fill, greedy)
+    found = first()
+    if found.work < WORTH_A_SEARCH * len(scopes):
+        return found
+    return min(found, second(), key=lambda option: option.work)
 
 
 def min_fill(
@@ -67,18 +80,28 @@ def min_fill(
             near[name].update(other for other in scope if other != name)
 
     def cost(name: Hashable) -> tuple[int, int]:
-        fill = sum(size[a] * size[b] for a, b in combinations(near[name], 2) if b not in near[a])
-        return fill, math.prod(size[other] for other in near[name])
+        fill = sum([size[a] * size[b] for a, b in combinations(near[name], 2) if b not in near[a]])
+        return fill, math.prod(map(size.__getitem__, near[name]))
 
     drop = set(drop)
-    costs, order = {name: cost(name) for name in size if name in drop}, []
+    costs: dict[Hashable, Any] = {
+        name: (*cost(name), position, name) for position, name in enumerate(size) if name in drop
+    }
+    heap, order = sorted(costs.values()), []
     while costs:
-        order.append(name := min(costs, key=costs.__getitem__))
-        clique, filled = near.pop(name), costs.pop(name)[0] > 0
+        if costs.get(name := (entry := heapq.heappop(heap))[-1]) is not entry:
+            continue
+        order.append(name)
+        del costs[name]
+        clique = near.pop(name)
         for other in clique:
-            near[other] = (near[other] | clique) - {other, name}
-        touched = clique.union(*(near[other] for other in clique)) if filled else clique
-        costs.update({other: cost(other) for other in touched if other in costs})
+            near[other] |= clique
+            near[other] -= {other, name}
+        # New links change the cost of a node only if it sees both ends of one.
+        seen = Counter(far for other in clique for far in near[other]) if entry[0] else {}
+        for other in costs.keys() & clique.union(far for far in seen if seen[far] > 1):
+            costs[other] = (*cost(other), *costs[other][2:])
+            heapq.heappush(heap, costs[other])
     return order
 
 

@@ -173,7 +173,10 @@ def _annotated(found: Answer, task: Task) -> Answer:
     model, question = task.model, task.single
     assumptions, flags = [], []
     if question.do or question.counterfactual:
-        assumptions.append("The graph is right, and leaves out no common cause.")
+        hidden_allowed = model.graph.kind in ("mag", "pag")
+        assumptions.append(
+            "The graph is right" + ("." if hidden_allowed else ", and leaves out no common cause.")
+        )
     if "latent kernels" in task.assume:
         assumptions.append("The kernels learned for latent nodes are right, which the data cannot check.")
     if model.rows is not None and found.estimate is not None:

@@ -76,7 +76,8 @@ def by_halves(route: Route, task: Task) -> Answer:
         return None if a is None or b is None else question.combine(a, b)
 
     def replicates() -> np.ndarray | None:
-        return paired(*(half.replicates and half.replicates() for half in (first, second)))
+        a, b = (half.replicates and half.replicates() for half in (first, second))
+        return None if a is None or b is None else question.combine(a[: len(b)], b[: len(a)])
 
     estimate = paired(first.estimate, second.estimate)
     if (

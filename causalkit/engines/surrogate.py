@@ -17,6 +17,8 @@ from causalkit.answer import Answer, Refusal
 from causalkit.engines import kernels
 from causalkit.graph import Graph, equivalence
 from causalkit.graph.projection import project
+from causalkit.names import listing
+from causalkit.query.question import Each, Is
 from causalkit.task import Task
 
 if TYPE_CHECKING:
@@ -26,22 +28,21 @@ if TYPE_CHECKING:
 def answer(task: Task, found: Identification, context: Sequence[str]) -> Answer:
     """Regress each node of the question on those before it: `context`, the adjustment set, the treatments."""
     question = task.single
-    if found.strategy == "observation":
-        order = [*context, *question.outcomes]
-        order += [node for node in question.treatments if node not in order]
-    elif found.strategy == "adjustment":
-        order = [*context, *found.adjustment, *question.treatments, *question.outcomes]
-    else:
+    after = set(equivalence.possible_descendants(task.model.graph, question.treatments)) & set(context)
+    # The stand-in does not know how likely such evidence is under each value of the treatment.
+    reweighs = after and (
+        question.soft or not all(isinstance(question.given.get(n), Is | Each) for n in after)
+    )
+    if reweighs or found.strategy not in ("observation", "adjustment"):
+        hard = (
+            f"has evidence on {listing(sorted(after))}" if reweighs else f"needs the {found.strategy} formula"
+        )
         reason = (
-            f"The question is identified, but by the {found.strategy} formula, which can be worked out "
-            "only for a mean or a probability, under plain values of do and with engine= left out."
+            f"The question is identified, but {hard}, which can be worked out only for a mean or a "
+            "probability, with plain values in do and in the evidence, and with engine= left out."
         )
-        return Answer(
-            question=task.question,
-            engine="",
-            refusal=Refusal("method", reason),
-            formula=lambda: found.formula,
-        )
+        return Answer(question=task.question, engine="", refusal=Refusal("method", reason))
+    order = [*context, *found.adjustment, *found.treatments, *question.outcomes, *question.treatments]
     order = list(dict.fromkeys(order))
     model = type(task.model)(Graph(combinations(order, 2), nodes=order)).fit(task.rows, seed=task.seed)
     answered = kernels.answer(replace(task, model=model))

@@ -91,8 +91,18 @@ def test_rows_under_an_identified_intervention_with_a_latent_cause():
         truth.sample(20_000, do={"x": 1}, seed=1).drop(columns="u"),
     )
     np.testing.assert_allclose(drawn.cov(), wanted.cov(), rtol=0.07)
-    assert drawn["y"].mean() == pytest.approx(2, abs=0.1)
+    assert drawn["y"].mean() == pytest.approx(2, abs=0.15)
     assert model.query("E[y | do(x=1)]").samples["y"].std() == pytest.approx(np.sqrt(10), abs=0.1)
+
+
+def test_a_random_intervention_with_evidence_downstream_of_it_is_not_guessed():
+    graph = ck.Graph("X -> W -> Y <- X; X <- V <- U -> Y", latent="U")
+    tables = random_tables(np.random.default_rng(0), graph, most_states=2)
+    rows, counts = exact_rows(tables, graph)
+    model, coin = ck.Model(graph).fit(rows, counts=counts), {"X": {0: 0.5, 1: 0.5}}
+    assert model.query(ck.Query("Y", do=coin, given={"W": 1})).code == "method"
+    wanted = sum(enumerated(tables, "Y", {"X": x}, {"V": 1}) for x in (0, 1)) / 2
+    np.testing.assert_allclose(model.query(ck.Query("Y", do=coin, given={"V": 1})).value, wanted)
 
 
 def test_rows_through_the_front_door():

@@ -118,7 +118,7 @@ def continuous_part(model: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _initial(model: Callable[..., Any], start: Callable[[Any], Any]) -> dict[str, Any]:
-    """Where a chain starts. Left to itself, Pyro gives a node one value for each state of a discrete parent."""
+    """Where a chain starts. Pyro would give a node one value for each state of a discrete parent."""
     from pyro import poutine
     from pyro.distributions.transforms import biject_to
     from pyro.infer.autoguide.initialization import InitMessenger
