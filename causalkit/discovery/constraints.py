@@ -30,7 +30,7 @@ def constraint_search(
     """The marks that PC finds, or FCI when there may be `hidden` causes, and notes on them."""
     names = evidence.names
     kept = np.array([[(a, b) in known.required for b in names] for a in names], dtype=bool)
-    search = _Search(Skeleton.complete(evidence, alpha, kept | kept.T), known, hidden)
+    search = _Run(Skeleton.complete(evidence, alpha, kept | kept.T), known, hidden)
     search.skeleton.separate_by_neighbours(depth)
     if hidden:
         search.separate_by_possible_d_sep(depth)
@@ -42,7 +42,9 @@ def constraint_search(
 
 
 @dataclass
-class _Search:
+class _Run:
+    """One search, by the names of the nodes where `Skeleton` goes by their positions."""
+
     skeleton: Skeleton
     known: Knowledge
     hidden: bool
@@ -110,9 +112,8 @@ class _Search:
         marks = orientation.admit(marks, experimental_arrows(rows, marks, alpha))
         overruled = [(a, b, c) for a, b, c in found if marks.directed(b, a) or marks.directed(b, c)]
         heads = _heads([triple for triple in found if triple not in overruled])
-        return orientation.closed(orientation.admit(marks, heads), self.is_collider), sorted(
-            {b for _, b, _ in overruled}
-        )
+        marks = orientation.closed(orientation.admit(marks, heads), self.is_collider)
+        return marks, sorted({b for _, b, _ in overruled})
 
     def notes_on_skeleton(self) -> Iterator[str]:
         skeleton = self.skeleton
@@ -121,16 +122,11 @@ class _Search:
                 f"The search stopped at separating sets of {skeleton.stopped_at}, as larger ones were too "
                 "many, so some edges may be spare. Pass depth= to go further."
             )
+        joined, independent = self.pairs(skeleton.joined), skeleton.best_p > skeleton.alpha
         remarks = {
-            "Required, but independent in the data": self.pairs(
-                skeleton.kept & (skeleton.best_p > skeleton.alpha)
-            ),
-            "Forbidden, but dependent in the data": [
-                p for p in self.pairs(skeleton.joined) if self.ruled_out(*p)
-            ],
-            "Joined only because no rows could test them": self.pairs(
-                skeleton.joined & (skeleton.best_p < 0)
-            ),
+            "Required, but independent in the data": self.pairs(skeleton.kept & independent),
+            "Forbidden, but dependent in the data": [pair for pair in joined if self.ruled_out(*pair)],
+            "Joined only because no rows could test them": self.pairs(skeleton.best_p < 0),
         }
         for remark, pairs in remarks.items():
             if pairs:

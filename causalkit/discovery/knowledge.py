@@ -63,7 +63,7 @@ def knowledge(
     if isinstance(tiers, str):
         raise GraphError(f"tiers= takes groups of columns, earliest first, such as [[{tiers!r}], ['later']].")
     tier: dict[str, int] = {}
-    for index, names in enumerate(tiers):
+    for index, names in enumerate(tiers or ()):
         for name in as_names(names):
             choose("column in tiers=", name, nodes, GraphError)
             if tier.setdefault(name, index) != index:
@@ -92,7 +92,7 @@ def _causes(option: str, pairs: Any, nodes: Collection[str]) -> frozenset[Cause]
     if isinstance(pairs, tuple) and len(pairs) == 2 and all(isinstance(a, str) and a in nodes for a in pairs):
         items = [pairs]
     causes = set()
-    for item in items:
+    for item in () if items is None else items:
         graph = Graph(item if isinstance(item, str) else [item])
         if graph.kind != "dag" or (graph.nodes and not graph.edges):
             raise GraphError(f"{option}= takes (cause, effect) pairs or text like 'A -> B', not {item!r}.")

@@ -105,12 +105,8 @@ class Plan:
                 marks, more = self._lingam(rows, alpha)
                 yield discovered(marks, nodes, name, self.notes + more, is_dag=not more)
             else:
-                yield discovered(
-                    score_search(self.method, self._score(rows), self.known, self.seed),
-                    nodes,
-                    name,
-                    self.notes,
-                )
+                marks = score_search(self.method, self._score(rows), self.known, self.seed)
+                yield discovered(marks, nodes, name, self.notes)
 
     def _score(self, rows: Dataset) -> LocalScore:
         continuous = not any(variable.discrete for variable in rows.schema.values())
@@ -142,17 +138,9 @@ def prepare(
     rows = _occurring(rows)
     randomised = [name for name, mask in rows.intervened.items() if mask.all()]
     known = knowledge(tuple(rows.columns), required, forbidden, tiers, randomised)
-    facts = {
-        "required": known.required,
-        "forbidden": known.forbidden,
-        "tiers": known.tier,
-        "intervened": rows.intervened,
-    }
-    _check_options(
-        method,
-        {name: value for name, value in options.items() if value is not None}
-        | {name: value for name, value in facts.items() if value},
-    )
+    facts = zip(_KNOWLEDGE, (known.required, known.forbidden, known.tier, rows.intervened), strict=True)
+    options = {name: value for name, value in options.items() if value is not None}
+    _check_options(method, options | {name: value for name, value in facts if value})
 
     columns, notes = screening.screen(rows, typed)
     if stuck := sorted({node for edge in known.required for node in edge}.difference(columns)):
@@ -175,14 +163,10 @@ def _check_options(method: str, given: dict[str, Any]) -> None:
     depth, penalty = given.get("depth", 0), given.get("penalty", 1)
     if not isinstance(depth, Integral) or depth < 0:
         raise QueryError(f"depth= is the size of the largest separating set, 0 or more, not {depth!r}.")
-    if (
-        not isinstance(penalty, Real)
-        or not 0 < float(penalty) < np.inf
-        or (given.get("score") == "bdeu" and penalty != 1)
-    ):
-        raise QueryError(
-            f"penalty= multiplies BIC's, so it needs score='bic' and a positive number; got {penalty!r}."
-        )
+    if not isinstance(penalty, Real) or not 0 < float(penalty) < np.inf:
+        raise QueryError(f"penalty= multiplies that of BIC, so it is a positive number, not {penalty!r}.")
+    if "penalty" in given and given.get("score") == "bdeu":
+        raise QueryError("BDeu has no penalty to scale. Leave out penalty=, or use score='bic'.")
 
 
 def _occurring(rows: Dataset) -> Dataset:

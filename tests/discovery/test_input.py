@@ -58,9 +58,10 @@ def test_misleading_columns_are_named(data, columns, message):
 
 
 def test_a_logical_gate_keeps_the_edge_to_its_effect():
-    rng = np.random.default_rng(0)
-    a, b = rng.random((2, 3000)) < 0.3
-    found = ck.discover({"A": a, "B": b, "OR": a | b, "Y": (a | b) ^ (rng.random(3000) < 0.1)})
+    a, b, flipped = np.indices((2, 2, 2), dtype=bool).reshape(3, -1)
+    found = ck.discover(
+        {"A": a, "B": b, "OR": a | b, "Y": (a | b) ^ flipped}, counts=np.where(flipped, 50, 450)
+    )
     assert found == ck.Graph("A -> OR <- B; OR -> Y").cpdag()
 
 
