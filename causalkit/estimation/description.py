@@ -22,6 +22,7 @@ FEW = 20
 
 NAMES = {
     "doubly robust": "doubly robust",
+    "scale regression": "regression along the scale, as the rows are few",
     "regression": "linear regression",
     "weighting": "inverse probability weighting",
     "matching": "propensity score matching",
@@ -122,7 +123,7 @@ def assumptions(study: Study) -> tuple[str, ...]:
         lines.append(f"Each unit of {x} has the same effect.")
     elif plan.method in ("weighting", "matching", "stratification"):
         lines.append(f"The model of {x} is right.")
-    elif plan.method in ("front door", "g-formula") or not study.discrete:
+    elif plan.method in ("front door", "g-formula", "scale regression") or not study.discrete:
         lines.append("The regressions, which allow for curves and interactions, are right.")
     elif plan.covariates and plan.treatments:
         lines.append(f"The model of {x} or that of {y} is right.")

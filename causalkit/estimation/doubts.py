@@ -22,11 +22,11 @@ LONGEST_SHIFT = 2
 
 def bends(study: Study, question: Question, treatments: Sequence[str]) -> tuple[Term, ...]:
     """The curves in each dose that matter to a question. A shift averages over all but the square."""
-    terms = []
+    terms: list[Term] = []
     for node in treatments:
         if study.rows.schema[node].discrete:
-            continue
-        if not isinstance(question.do[node], Shift):
+            terms += [(factor,) for factor in study.basis.factors([node])]
+        elif not isinstance(question.do[node], Shift):
             terms += study.basis.curves([node], study.rows.total)
         elif not _is_long_shift(study, question, node):
             terms += study.basis.squares([node])

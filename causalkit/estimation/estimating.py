@@ -16,6 +16,7 @@ from causalkit.query.question import Comparison, Question
 
 ESTIMATORS: dict[str, Callable[[Study, Outcome], Estimator]] = {
     "doubly robust": doubly_robust.estimator,
+    "scale regression": sequential.estimator,
     "regression": classical.regression,
     "weighting": classical.weighting,
     "matching": classical.matching,

@@ -80,9 +80,9 @@ def level_overlap(
         return {what: 0.0}
     chances = study.chances(levels, nodes)
     shares = np.abs(population.shares) / np.abs(population.shares).sum()
-    scale = any(study.rows.schema[node].numeric and study.rows.schema[node].size > 2 for node in levels)
     units = counts * (study.clusters / study.rows.total if study.clusters else 1)
-    if (unseen := shares @ _never(chances, recorded, units, scale)) > most_unseen:
+    # Along a scale, the neighbouring levels speak for a corner that happens to be empty.
+    if not study.plan.scales and (unseen := shares @ _never(chances, recorded, units)) > most_unseen:
         raise Unanswerable(
             "data",
             f"There is no overlap: going by {listing(nodes)}, {unseen:.0%} of the population is never "
@@ -102,11 +102,10 @@ def require_variation(study: Study, node: str, nodes: Nodes) -> None:
         )
 
 
-def _never(chances: np.ndarray, recorded: np.ndarray, counts: np.ndarray, scale: bool) -> np.ndarray:
+def _never(chances: np.ndarray, recorded: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The rows that are less likely than any that has the level, if that is more than a thin tail.
 
-    It is when the model separates them, or when the level stops at a cliff. On a `scale`, the neighbouring
-    levels speak for a corner that happens to be empty, so only a cliff counts.
+    It is when the model separates them, or when the level stops at a cliff.
     """
     seen = np.flatnonzero(recorded)
     lowest = seen[np.argpartition(chances[seen], min(EDGE_ROWS, len(seen) - 1))[: EDGE_ROWS + 1]]
@@ -116,7 +115,7 @@ def _never(chances: np.ndarray, recorded: np.ndarray, counts: np.ndarray, scale:
     edge = ~beyond & (chances <= chances[last] * (1 + 1e-9))
     if (counts @ beyond) * (counts @ (edge & recorded)) > CLIFF_ROWS * (counts @ edge):
         return beyond
-    return beyond & (chances * counts.sum() < 0.01) & (not scale)
+    return beyond & (chances * counts.sum() < 0.01)
 
 
 def _dose_overlap(

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, Literal
 
 from causalkit.answer import Refusal
+from causalkit.data import Dataset
 from causalkit.errors import QueryError
 from causalkit.graph import Graph
 from causalkit.graph.separation import Nodes
@@ -20,6 +21,9 @@ from causalkit.task import Task
 THROUGH_DOWHY = ("regression", "weighting", "matching", "stratification")
 UNDER_ADJUSTMENT = ("doubly robust", *THROUGH_DOWHY, "dml")
 METHODS = (*UNDER_ADJUSTMENT, "front door", "g-formula", "iv")
+
+
+ROWS_A_LEVEL = 200
 
 
 class Unanswerable(Exception):
@@ -43,6 +47,8 @@ class Plan:
     covariates: Nodes
     stages: tuple[Nodes, ...] = ()
     precision: Nodes = ()
+    scales: Nodes = ()
+    """The treatments whose numbered levels are taken as a dose, unless the data clearly say otherwise."""
     mediators: Nodes = ()
     instruments: Nodes = ()
     learner: Any = None
@@ -107,6 +113,8 @@ def choose_plan(task: Task, found: Identification) -> Plan:
         plan = Plan(method or "doubly robust", found.treatments, (*found.adjustment, *found.given))
         if plan.method == "doubly robust":
             plan = replace(plan, precision=_precision(task, found))
+        if method is None and _is_small_survey(task.rows, plan):
+            plan = replace(plan, method="scale regression", scales=plan.treatments)
     else:
         raise Unanswerable("method", _beyond_regression(found, method))
     if plan.treatments and not set(task.single.factual) <= set(plan.treatments):
@@ -172,6 +180,16 @@ def _beyond_regression(found: Identification, method: str | None) -> str:
     )
 
 
+def _is_small_survey(rows: Dataset, plan: Plan) -> bool:
+    """Whether the treatments and some covariate are rating scales, with too few rows to weight a level."""
+    nodes = plan.covariates + plan.treatments
+    scales = {node for node in nodes if rows.schema[node].numeric and rows.schema[node].size > 3}
+    if not plan.treatments or not scales > set(plan.treatments):
+        return False
+    few = all(rows.total < ROWS_A_LEVEL * rows.schema[node].size for node in plan.treatments)
+    return few and all(rows.schema[node].discrete for node in nodes) and rows.sparse(nodes)
+
+
 def _precision(task: Task, found: Identification) -> Nodes:
     """The rest of the efficient adjustment set, if it costs no rows and there are plenty for its terms."""
     graph, rows, held = task.model.graph, task.rows, found.adjustment + found.given
@@ -228,7 +246,7 @@ def _instrumental(task: Task) -> Plan:
         needed = set(given).union(*(valid[node] for node in chosen)).difference(chosen)
         for held in (needed | causes.difference(chosen), needed):
             if _are_instruments(graph, question, chosen, graph.ordered(held)):
-                return Plan("iv", x, graph.ordered(held), instruments=chosen)
+                return Plan("iv", x, graph.ordered(held), scales=x, instruments=chosen)
     raise Unanswerable(
         "graph", f"No one set of covariates makes all of {listing(named)} instruments. Name one."
     )

@@ -74,7 +74,7 @@ class Study:
         self._doses: dict[tuple[str, Nodes], Fit] = {}
         if not self.observed.any():
             raise Unanswerable("data", f"No row has all of {listing(needed + self.outcomes)}.")
-        self.basis = Basis(self.rows, plan.predictors, () if plan.instruments else plan.treatments)
+        self.basis = Basis(self.rows, plan.predictors, set(plan.treatments) - set(plan.scales))
         terms, complete = 1 + len(self.basis.lines(plan.predictors)), self.counts @ self.observed
         if complete < 2 * terms:
             raise Unanswerable(

@@ -122,6 +122,8 @@ def test_a_small_survey_of_five_point_scales():
     data["Y"] = scale(0.4 * (data.X - 3) + 0.25 * total + 0.5 * e)
     model = fitted(data, ck.Graph.from_roles("X", "Y", confounders=list("ABCD")))
     assert near(model.query(ck.Effect("X", "Y", treated=4, control=2)), 0.76, widest=0.45)
+    peaked = fitted(data.assign(Y=3 * (data.X == 4) + 0.25 * total + e), model.graph)
+    assert near(peaked.query(ck.Effect("X", "Y", treated=4, control=3)), 3, widest=0.6)
 
 
 def test_two_treatments_at_once():
