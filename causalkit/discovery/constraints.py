@@ -55,7 +55,7 @@ class _Run:
 
     def pairs(self, which: np.ndarray) -> list[tuple[str, str]]:
         names = self.skeleton.evidence.names
-        return [(names[a], names[b]) for a, b in np.argwhere(np.triu(which))]
+        return [(names[a], names[b]) for a, b in np.argwhere(np.triu(which, 1))]
 
     def ruled_out(self, a: str, b: str) -> bool:
         """With hidden causes, two nodes may be joined although neither causes the other."""
