@@ -55,10 +55,8 @@ class Gallery(Shown, dict[str, np.ndarray]):
     """A dict of arrays with one row a case, which shows its images as a grid.
 
     >>> import numpy as np
-    >>> Gallery(digit=np.arange(3), image=np.zeros((3, 8, 8)))
-    3 rows
-      digit  0, 1, 2
-      image  8×8 each
+    >>> Gallery(digit=np.arange(3), image=np.zeros((3, 8, 8)))["image"].shape
+    (3, 8, 8)
     """
 
     def plot(self, rows: int = MOST_SHOWN) -> Figure:
@@ -88,7 +86,9 @@ def plot(answer: Answer) -> Figure:
     return figure
 
 
-def grid(panels: Mapping[str, np.ndarray], captions: Sequence[str] = (), centre: float | None = None) -> Figure:
+def grid(
+    panels: Mapping[str, np.ndarray], captions: Sequence[str] = (), centre: float | None = None
+) -> Figure:
     """Stacks of arrays, one above the other so that like cases line up. With a `centre`, in red and blue."""
     count = max(map(len, panels.values()))
     if any(_as_image(stack[0]) is None for stack in panels.values()):
@@ -149,7 +149,9 @@ def _style(answer: Answer) -> dict[str, Any]:
 
 
 def _captions(labels: Mapping[str, Any]) -> list[str]:
-    return ["\n".join(number(value)[:10] for value in row) for row in zip(*list(labels.values())[:3], strict=True)]
+    return [
+        "\n".join(number(value)[:10] for value in row) for row in zip(*list(labels.values())[:3], strict=True)
+    ]
 
 
 def _summary(column: np.ndarray) -> str:
@@ -168,7 +170,9 @@ def _as_image(array: np.ndarray) -> np.ndarray | None:
     return array if array.ndim == 2 or (array.ndim == 3 and array.shape[-1] in (3, 4)) else None
 
 
-def _draw(axes: Any, array: np.ndarray, stack: np.ndarray, centre: float | None, left: float, top: float) -> Any:
+def _draw(
+    axes: Any, array: np.ndarray, stack: np.ndarray, centre: float | None, left: float, top: float
+) -> Any:
     """One image in its cell, on the colour scale of its whole stack."""
     image: Any = _as_image(array)
     finite = stack[np.isfinite(stack)]

@@ -41,12 +41,13 @@ def train(
 ) -> tuple[Weights, np.ndarray, str]:
     """The best weights, the training and validation loss of each epoch, and why it stopped.
 
-    `arrays` have one line a row, and `constants` go whole with every batch. `split` holds the positions of the rows to train on and of those to validate on.
+    `arrays` have one line a row, and `constants` go whole with every batch. `split` holds the
+    positions of the rows to train on and of those to validate on.
     """
     with isolated(seed):
-        from causalkit_adapters.pyro.networks import training
+        from causalkit_adapters.pyro.networks.training import Trainer
 
-        return training.train(network, arrays, constants, split, epochs, seed, **settings)
+        return Trainer(network, arrays, constants, split, seed, **settings).run(epochs)
 
 
 @backend("Pyro")

@@ -17,6 +17,7 @@ from causalkit.data import Dataset
 from causalkit.display import images
 from causalkit.display.card import Card, number
 from causalkit.errors import BackendError, ModelError
+from causalkit.kernels.deep import gaps
 from causalkit.kernels.deep.units import Units, width
 from causalkit.kernels.protocol import Family, Kernel, Values
 from causalkit.parallel import progress
@@ -36,7 +37,7 @@ MOST_REPEATS = 100_000
 _FLAGS = {
     "interrupted": "Training of {} was interrupted after {} epochs. It keeps the best weights so far.",
     "epochs": "Training of {} was still improving after its {} epochs. Allow more with epochs=.",
-    "diverged": "Training of {} diverged after {} epochs. It keeps the best weights; try a smaller learning_rate=.",
+    "diverged": "Training of {} diverged after {} epochs, and keeps its best weights. Lower learning_rate=.",
 }
 
 
@@ -46,7 +47,15 @@ class Deep(Kernel):
     kind: ClassVar[str]
     """The adapter's name for the network."""
 
-    saved: ClassVar[tuple[str, ...]] = ("hidden", "weights", "losses", "ending", "seen", "left_out")
+    saved: ClassVar[tuple[str, ...]] = (
+        "hidden",
+        "weights",
+        "losses",
+        "ending",
+        "seen",
+        "left_out",
+        "unlabelled_rows",
+    )
 
     weights: deep.Weights | None = None
     units: Mapping[str, Units]
@@ -55,7 +64,8 @@ class Deep(Kernel):
     """Why training stopped: "converged", "epochs", "interrupted" or "diverged"."""
     seen: Mapping[str, np.ndarray]
     """For each discrete parent, which states the training rows held."""
-    left_out: float = 0
+    unlabelled_rows: int
+    left_out: int
     """The rows that could teach nothing."""
     modules: Mapping[str, Any] = {}
     """The user's own torch modules, which are copied and never changed."""
@@ -109,31 +119,23 @@ class Deep(Kernel):
         return super().bind(family)
 
     def fit(self, rows: Dataset, seed: int) -> Self:
-        name, rng = self.family.node.name, np.random.default_rng(seed)
-        usable = rows.take(self._teaches(rows) & (rows.weights > 0))
-        training, validation = self._split(usable, rng)
+        family = self.family
+        fillable = [parent.name for parent in family.parents if parent.discrete and self.semi_supervised]
+        usable = rows.take(rows.present(set(family.names).difference(fillable)) & (rows.weights > 0))
+        training, validation = self._split(usable, np.random.default_rng(seed))
         taught = replace(usable.take(training), counts=None)
-        kernel = self._sized(taught)
-        gaps = kernel._gaps(usable)
-        settings = {
-            "batch_size": self.batch_size or kernel._batch_size(len(training)),
-            "learning_rate": self.learning_rate,
-            "device": self.device,
-        }
+        kernel = self._sized().replace(
+            units={v.name: Units.of(v, usable[v.name]) for v in (*family.parents, family.node)},
+            seen={p.name: taught.tally([p.name]) > 0 for p in family.parents if p.discrete},
+            observations=usable.total,
+            unlabelled_rows=round(usable.weights @ ~usable.present(family.names)),
+            left_out=round(rows.total - usable.total),
+        )
         try:
-            weights, losses, ending = deep.train(
-                deep.build(self.kind, kernel._blueprint(), kernel._start(taught), seed),
-                [*kernel._arrays(usable), *gaps[:1]],
-                gaps[1:],
-                (kernel._emphasised(usable, training), validation),
-                progress(range(self.epochs), f"Training {name}"),
-                seed,
-                **settings,
-            )
+            start = deep.build(self.kind, kernel._blueprint(), kernel._start(taught), seed)
+            trained = kernel._train(start, usable, training, validation, seed)
         except BackendError as error:
-            raise ModelError(f"{self} for {name} could not be trained. {error}") from error
-        counts = {"observations": usable.total, "left_out": rows.total - usable.total}
-        trained = kernel.replace(weights=weights, losses=losses, ending=ending, **counts)
+            raise ModelError(f"{self} for {family.node.name} could not be trained. {error}") from error
         return trained._calibrated(usable.take(validation))._flagged()
 
     def unseen(self, parents: Values) -> np.ndarray | None:
@@ -152,11 +154,12 @@ class Deep(Kernel):
         return super().restore(record, family).replace(units=units)._flagged()
 
     @abstractmethod
+    def _sized(self) -> Self:
+        """A copy whose layers have sizes, chosen to suit the family where the user gave none."""
+
+    @abstractmethod
     def _blueprint(self) -> dict[str, Any]:
         """The arguments of the adapter's network."""
-
-    def _teaches(self, rows: Dataset) -> np.ndarray:
-        return rows.present(self.family.names)
 
     def _split(self, rows: Dataset, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the training rows and the held-out rows, each as often as it occurred."""
@@ -174,13 +177,22 @@ class Deep(Kernel):
         held = np.arange(size) % round(1 / HELD_OUT) == 0
         return order[~held], order[held]
 
-    def _sized(self, rows: Dataset) -> Self:
-        """A copy with everything that the training rows settle but the weights."""
-        variables = (*self.family.parents, self.family.node)
-        return self.replace(
-            units={variable.name: Units.of(variable, rows[variable.name]) for variable in variables},
-            seen={p.name: rows.tally([p.name]) > 0 for p in self.family.parents if p.discrete},
+    def _train(
+        self, network: Any, rows: Dataset, training: np.ndarray, validation: np.ndarray, seed: int
+    ) -> Self:
+        fillings = gaps.fillings(self.family, rows)
+        weights, losses, ending = deep.train(
+            network,
+            [*self._arrays(rows), *fillings[:1]],
+            fillings[1:],
+            (gaps.emphasised(training, rows.present(self.family.names)), validation),
+            progress(range(self.epochs), f"Training {self.family.node.name}"),
+            seed,
+            batch_size=self.batch_size or self._batch_size(len(training)),
+            learning_rate=self.learning_rate,
+            device=self.device,
         )
+        return self.replace(weights=weights, losses=losses, ending=ending)
 
     def _start(self, rows: Dataset) -> deep.Weights:
         """The weights that do not start at random."""
@@ -196,15 +208,10 @@ class Deep(Kernel):
     def _arrays(self, rows: Dataset) -> list[np.ndarray]:
         """What the network trains on, row by row."""
         context = self._context(rows.columns)
-        return [np.broadcast_to(context, (len(rows), context.shape[1])), self._target(rows[self.family.node.name])]
-
-    def _gaps(self, rows: Dataset) -> list[np.ndarray]:
-        """How to fill in empty cells, for a kernel that is `semi_supervised`."""
-        return []
-
-    def _emphasised(self, rows: Dataset, training: np.ndarray) -> np.ndarray:
-        """The positions of the rows that make up one epoch."""
-        return training
+        return [
+            np.broadcast_to(context, (len(rows), context.shape[1])),
+            self._target(rows[self.family.node.name]),
+        ]
 
     def _context(self, parents: Values) -> np.ndarray:
         """The parents as one matrix. With no parents, a single zero stands for every row."""
@@ -235,7 +242,9 @@ class Deep(Kernel):
 
     def _whole(self, setting: str, value: Any) -> int:
         if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-            raise ModelError(f"{setting}= of {type(self).__name__} takes whole numbers from 1 up, not {value!r}.")
+            raise ModelError(
+                f"{setting}= of {type(self).__name__} takes whole numbers from 1 up, not {value!r}."
+            )
         return int(value)
 
     def _facts(self) -> dict[str, Any]:
@@ -244,7 +253,8 @@ class Deep(Kernel):
             "hidden layers": " and ".join(map(str, self.hidden or ())),
             "your modules": " and ".join(self.modules),
             "rows": f"{number(round(self.observations))}, of which {HELD_OUT:.0%} were held out",
-            "rows left out": round(self.left_out) or None,
+            "unlabelled rows": self.unlabelled_rows or None,
+            "rows left out": self.left_out or None,
             "epochs": f"{len(self.losses)}, with the weights of epoch {best + 1} kept",
             "validation loss": self.losses[best, 1],
         }

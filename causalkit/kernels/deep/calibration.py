@@ -9,7 +9,7 @@ import numpy as np
 from causalkit.data import Dataset
 from causalkit.kernels.protocol import Kernel
 
-MOST_ROWS = 500
+MOST_ROWS = 1000
 RIVALS = 20
 TEMPERATURES = np.geomspace(1, 100, 200)
 USUAL = 3
@@ -24,5 +24,7 @@ def temperature(kernel: Kernel, rows: Dataset) -> float:
     lineup = (np.arange(count)[:, None] + np.arange(min(count, RIVALS))) % count
     law = kernel.law({name: rows[name][lineup.ravel()] for name in family.inputs})
     scores = law.log_prob(rows[family.node.name][:count].repeat(lineup.shape[1], axis=0))
-    fits = log_softmax(scores.reshape(lineup.shape) / TEMPERATURES[:, None, None], axis=2)[:, :, 0].sum(axis=1)
+    fits = log_softmax(scores.reshape(lineup.shape) / TEMPERATURES[:, None, None], axis=2)[:, :, 0].sum(
+        axis=1
+    )
     return float(TEMPERATURES[np.argmax(fits - np.log(TEMPERATURES / USUAL) ** 2 / 2)])

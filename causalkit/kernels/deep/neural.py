@@ -37,9 +37,9 @@ class Reader(Deep):
             "network": self.modules.get("network"),
         }
 
-    def _sized(self, rows: Dataset) -> Self:
+    def _sized(self) -> Self:
         wide = max(self._context_width, width(self.family.node)) > 64
-        return super()._sized(rows).replace(hidden=self.hidden or ([256, 128] if wide else [64, 64]))
+        return self.replace(hidden=self.hidden or ([256, 128] if wide else [64, 64]))
 
 
 class Neural(Reader):
@@ -80,7 +80,9 @@ class Neural(Reader):
         node = family.node
         normal = self.distribution == "normal" and not node.discrete
         if not (self.complete or normal or self.distribution in (None, SUPPORTS.get(node.support))):
-            raise ModelError(f"{self} does not suit {node.name}, which is {node}. Leave the distribution out.")
+            raise ModelError(
+                f"{self} does not suit {node.name}, which is {node}. Leave the distribution out."
+            )
         return super().bind(family)
 
     def fit(self, rows: Dataset, seed: int) -> Any:

@@ -62,8 +62,8 @@ class Units(NamedTuple):
         margin = 2 * (white - black)
         if values.min() < black - margin or values.max() > white + margin:
             raise QueryError(
-                f"The pixels of {variable.name} run from {values.min():.4g} to {values.max():.4g}, but in the "
-                f"data they ran from {black:.4g} to {white:.4g}. Scale them in the same way."
+                f"The pixels of {variable.name} run from {values.min():.4g} to {values.max():.4g}, but in "
+                f"the data they ran from {black:.4g} to {white:.4g}. Scale them in the same way."
             )
 
 

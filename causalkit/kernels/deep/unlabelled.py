@@ -1,21 +1,11 @@
-"""Rows without labels: whether they can help a prediction, and how a `VAE` learns from them."""
+"""Whether rows without labels can help a prediction, as told by the graph."""
 
-import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from causalkit.data import MISSING, Dataset
 from causalkit.display.card import Card, Shown
-from causalkit.errors import ModelError, QueryError
+from causalkit.errors import QueryError
 from causalkit.graph import Graph
-from causalkit.kernels.deep.units import flat, width
-from causalkit.kernels.protocol import Family
 from causalkit.names import Names, listing
-
-MOST_FILLINGS = 500
-LABELLED_SHARE = 0.25
-"""Labelled rows are repeated until they are this share of an epoch, or the labels would drift in meaning."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +25,7 @@ class Prospect(Shown):
 
     @property
     def direction(self) -> str:
-        """ "anti-causal" if the label causes a feature, else "confounded" or "causal" by whether rows can help."""
+        """The kind of prediction: "anti-causal", "confounded", "causal" or "unrelated"."""
         if self.label in self.graph.ancestors(self.features):
             return "anti-causal"
         if self.shared:
@@ -47,17 +37,21 @@ class Prospect(Shown):
         features = listing(self.features)
         if self:
             return (
-                f"The mechanism of {listing(self.shared)} shapes both P({features}) and the prediction, so rows "
-                f"of {features} alone say something about it. How much they help depends on the data."
+                f"The mechanism of {listing(self.shared)} shapes both P({features}) and the prediction, "
+                f"so rows of {features} alone say something about it. How much depends on the data."
             )
         return (
-            f"Rows of {features} alone teach only the mechanisms of {listing(self.graph.ancestors(self.features))}, "
-            "and the prediction does not depend on those."
+            f"Rows of {features} alone teach only the mechanisms of "
+            f"{listing(self.graph.ancestors(self.features))}, and the prediction does not depend on those."
         )
 
     def _card(self) -> Card:
         verb = "can" if self else "cannot"
-        facts = {"direction": self.direction, "why": self.reason, "assumes": "No mechanism tells of another."}
+        facts = {
+            "direction": self.direction,
+            "why": self.reason,
+            "assumes": "The mechanisms are independent of one another.",
+        }
         title = f"Unlabelled rows {verb} help to predict {self.label} from {listing(self.features)}"
         return Card(title, facts=facts, pictures=[self.graph])
 
@@ -82,37 +76,8 @@ def unlabelled_helps(graph: Graph | str, label: str, features: Names) -> Prospec
         raise QueryError(f"{listing(latent)} is latent, so no row holds it. Name measured nodes.")
     # A mechanism is one more parent of its node. Its name is longer than any other, and so is new.
     mechanisms = {node: node + "'" * max(map(len, graph.nodes)) for node in graph.ancestors(features)}
-    extended = Graph([*graph.edges, *((new, "->", node) for node, new in mechanisms.items())], nodes=graph.nodes)
+    extended = Graph(
+        [*graph.edges, *((new, "->", node) for node, new in mechanisms.items())], nodes=graph.nodes
+    )
     shared = tuple(node for node, new in mechanisms.items() if not extended.separated(new, labels, features))
     return Prospect(graph, labels[0], features, shared)
-
-
-def gaps(family: Family, rows: Dataset) -> list[np.ndarray]:
-    """The log prior of each way to fill in a row's empty discrete parents, and the one-hot states of each.
-
-    The list is empty when no parent is. The prior is the frequency among the labelled rows. The columns
-    of other parents hold minus infinity, so that a maximum with the row's context fills it in.
-    """
-    gappy = [parent for parent in family.parents if parent.discrete and not rows.present([parent.name]).all()]
-    if not gappy:
-        return []
-    names, sizes = [parent.name for parent in gappy], [parent.size for parent in gappy]
-    if math.prod(sizes) > MOST_FILLINGS:
-        raise ModelError(
-            f"The empty cells of {listing(names)} can be filled in {math.prod(sizes):,} ways, and a VAE tries "
-            f"at most {MOST_FILLINGS}. Drop the rows in which some of these are empty."
-        )
-    ways = dict(zip(names, np.indices(sizes).reshape(len(sizes), -1), strict=True))
-    fits = np.all([(rows[n][:, None] == ways[n]) | (rows[n][:, None] == MISSING) for n in names], axis=0)
-    # A state that no row is labelled with has no meaning for the network, and must not acquire one.
-    named = np.all([rows.tally([name])[ways[name]] > 0 for name in names], axis=0)
-    log_prior = np.where(fits & named, np.log(rows.tally(names).ravel() + 1), -np.inf)
-    blocks = [flat(p, ways[p.name]) if p.name in ways else np.full((len(named), width(p)), -np.inf) for p in family.parents]
-    return [log_prior, np.hstack(blocks)]
-
-
-def emphasised(training: np.ndarray, labelled: np.ndarray) -> np.ndarray:
-    """The positions in `training`, with those of labelled rows repeated if they are few."""
-    marked = labelled[training]
-    times = LABELLED_SHARE / (1 - LABELLED_SHARE) * (~marked).sum() / marked.sum()
-    return training.repeat(np.where(marked, max(1, round(times)), 1))

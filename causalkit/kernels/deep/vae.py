@@ -10,7 +10,7 @@ import numpy as np
 from causalkit.data import Dataset, read
 from causalkit.display.images import Gallery
 from causalkit.errors import DataError
-from causalkit.kernels.deep import calibration, unlabelled
+from causalkit.kernels.deep import calibration
 from causalkit.kernels.deep.base import EPOCHS, LEARNING_RATE, Generative
 from causalkit.kernels.deep.units import width
 from causalkit.kernels.protocol import Values
@@ -20,8 +20,11 @@ from causalkit_adapters.pyro import deep
 PROPOSALS = 12
 """How many codes are tried for each row, to estimate its likelihood or to draw from its posterior."""
 
-SD_FACTOR = 1.2
-FADE = 1.0
+PIXEL_SD = 1.35
+"""The sd of a pixel's noise in a 28 by 28 image, as a multiple of how much the pixels vary in the data."""
+
+FADE = 0.3
+"""How fast a counterfactual loses the detail that the decoder missed (see `VAE._detailed`)."""
 
 
 class VAE(Generative):
@@ -43,12 +46,10 @@ class VAE(Generative):
 
     kind = "autoencoder"
     semi_supervised = True
-    saved = (*Generative.saved, "latent", "pixel_sd", "temperature", "unlabelled_rows")
+    saved = (*Generative.saved, "latent", "temperature")
 
-    pixel_sd: float
     temperature: float = 1
     """What the log likelihood of an image is divided by, so that P(causes | image) is calibrated."""
-    unlabelled_rows: int
 
     def __init__(
         self,
@@ -63,7 +64,9 @@ class VAE(Generative):
         device: str | None = None,
     ) -> None:
         self.latent = None if latent is None else self._whole("latent", latent)
-        super().__init__({"encoder": encoder, "decoder": decoder}, hidden, epochs, batch_size, learning_rate, device)
+        super().__init__(
+            {"encoder": encoder, "decoder": decoder}, hidden, epochs, batch_size, learning_rate, device
+        )
 
     def reconstruct(self, data: Mapping[str, Any]) -> Gallery:
         """The rows of `data`, which hold the node and its parents, with what the code keeps of each."""
@@ -88,7 +91,9 @@ class VAE(Generative):
     def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
         code, rest = np.split(noise, [self.module.latent], axis=1)
         mean, sd = deep.call(self.module.moments, self._context(parents), code)
-        values = mean + sd * rest if self._own.black is None else self._detailed(mean, *np.split(rest, 2, axis=1))
+        values = (
+            mean + sd * rest if self._own.black is None else self._detailed(mean, *np.split(rest, 2, axis=1))
+        )
         return self._own.natural(self.family.node, values)
 
     def abduct(
@@ -121,7 +126,9 @@ class VAE(Generative):
         # Every row and every call share these shocks, so a row's number does not depend on its batch.
         half = np.random.default_rng(0).standard_normal((1, PROPOSALS // 2, self.module.latent))
         shocks = np.concatenate([half, -half], axis=1)
-        return self._averaged(deep.call(self.module.propose, self._context(parents), self._target(values), shocks)[1])
+        return self._averaged(
+            deep.call(self.module.propose, self._context(parents), self._target(values), shocks)[1]
+        )
 
     def _averaged(self, log_weights: np.ndarray) -> np.ndarray:
         log_mean = np.logaddexp.reduce(log_weights, axis=1) - np.log(PROPOSALS)
@@ -133,18 +140,10 @@ class VAE(Generative):
         centre, spread, black = self._own
         return None if black is None else (black - centre) / spread
 
-    def _teaches(self, rows: Dataset) -> np.ndarray:
-        return rows.present(name for name in self.family.names if not rows.schema[name].discrete)
-
-    def _sized(self, rows: Dataset) -> Self:
-        kernel, size = super()._sized(rows), width(self.family.node)
-        # A pattern is then worth a place in the code if it varies more than the average pixel does.
-        spread = float(np.sqrt(np.square(kernel._target(rows[self.family.node.name])).mean()))
-        return kernel.replace(
-            hidden=self.hidden or [64 if size < 32 else 128 if size < 256 else 256] * 2,
-            latent=self.latent or min(size, 8 if size < 256 else 16),
-            pixel_sd=max(SD_FACTOR * spread, 0.01),
-        )
+    def _sized(self) -> Self:
+        size = width(self.family.node)
+        hidden = self.hidden or [64 if size < 32 else 128 if size < 256 else 256] * 2
+        return self.replace(hidden=hidden, latent=self.latent or min(size, 8 if size < 256 else 16))
 
     def _blueprint(self) -> dict[str, Any]:
         return {
@@ -154,7 +153,6 @@ class VAE(Generative):
             "hidden": self.hidden,
             "latent": self.latent,
             "black": self._black,
-            "pixel_sd": self.pixel_sd,
             "encoder": self.modules.get("encoder"),
             "decoder": self.modules.get("decoder"),
         }
@@ -164,33 +162,29 @@ class VAE(Generative):
 
         context, target = self._arrays(rows.complete(self.family.names))
         ridge = RidgeCV(np.logspace(0, 5, 6)).fit(context.astype(float), target)
-        slopes = np.reshape(ridge.coef_, (target.shape[1], -1))
-        return {"baseline.weight": slopes, "baseline.bias": np.reshape(ridge.intercept_, -1)}
+        slopes, intercept = np.reshape(ridge.coef_, (target.shape[1], -1)), np.reshape(ridge.intercept_, -1)
+        if self._own.black is None:
+            sd = (target - context @ slopes.T - intercept).std(axis=0) / 2
+        else:
+            # A learned sd would shrink until the code carried everything, the parents too. The larger the
+            # image, the more of its pixels say the same thing, and the less each should count.
+            sd = np.full(target.shape[1], PIXEL_SD * target.std() * (target.shape[1] / 784) ** (1 / 3))
+        return {"baseline.weight": slopes, "baseline.bias": intercept, "log_sd": np.log(sd.clip(0.01))}
 
     def _batch_size(self, rows: int) -> int:
         return int(np.clip(rows // 32, 32, 128))
-
-    def _gaps(self, rows: Dataset) -> list[np.ndarray]:
-        return unlabelled.gaps(self.family, rows)
-
-    def _emphasised(self, rows: Dataset, training: np.ndarray) -> np.ndarray:
-        return unlabelled.emphasised(training, rows.present(self.family.names))
 
     def _calibrated(self, held_out: Dataset) -> Self:
         if self._own.black is None or not self.family.parents:
             return self
         return self.replace(temperature=calibration.temperature(self, held_out.complete(self.family.names)))
 
-    def fit(self, rows: Dataset, seed: int) -> Self:
-        fitted = super().fit(rows, seed)
-        return fitted.replace(unlabelled_rows=round(fitted.observations - rows.complete(self.family.names).total))
-
     def _facts(self) -> dict[str, Any]:
         pixels = self._own.black is not None
         return {
             "latent code": f"{self.latent} numbers",
-            "likelihood": "Gaussian, with " + ("one fixed sd for every pixel" if pixels else "a learned sd for each number"),
+            "likelihood": "Gaussian, with "
+            + ("one fixed sd for every pixel" if pixels else "a learned sd for each number"),
             "temperature": self.temperature if self.temperature != 1 else None,
             **super()._facts(),
-            "unlabelled rows": self.unlabelled_rows or None,
         }

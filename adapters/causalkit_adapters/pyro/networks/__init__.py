@@ -1,4 +1,4 @@
-"""torch modules that are also Pyro programs. Importing this loads torch, so only `deep` does, on first use."""
+"""torch modules that are also Pyro programs. This loads torch, so only `deep` imports it, on first use."""
 
 from causalkit_adapters.pyro.networks.autoencoder import Autoencoder
 from causalkit_adapters.pyro.networks.density import NormalisingFlow, Parametric

@@ -16,7 +16,7 @@ from causalkit_adapters.pyro.networks.layers import Program, perceptron, positiv
 class Autoencoder(Program):
     """`values = decode(code, context) + sd * noise`, where the code is standard normal whatever the context.
 
-    Pixels lie between `black` and `black + 1`, and have the fixed `pixel_sd`. Other values learn an sd each.
+    Pixels lie between `black` and `black + 1`, and their sd stays fixed. Other values learn an sd each.
     Two things keep the parents' effect out of the code, without which a 3 set to 5 would stay a 3: the
     decoder only corrects a fixed linear `baseline` of the context, and the context gates both halves.
     """
@@ -29,7 +29,6 @@ class Autoencoder(Program):
         hidden: Sequence[int],
         latent: int,
         black: np.ndarray | None,
-        pixel_sd: float,
         encoder: nn.Module | None,
         decoder: nn.Module | None,
     ) -> None:
@@ -51,7 +50,7 @@ class Autoencoder(Program):
         self.baseline = nn.Linear(context, size).requires_grad_(False)
         self.decoder = nn.Linear(width, size) if decoder is None else nn.Sequential(decoder, nn.Flatten())
         self.register_buffer("black", None if black is None else torch.tensor(black), persistent=False)
-        self.log_sd = nn.Parameter(torch.full((size,), math.log(pixel_sd)), requires_grad=black is None)
+        self.log_sd = nn.Parameter(torch.zeros(size), requires_grad=black is None)
 
     def model(self, context: Tensor, values: Tensor) -> None:
         with pyro.plate("rows", len(values), device=values.device):
@@ -80,7 +79,7 @@ class Autoencoder(Program):
         return torch.broadcast_tensors(*self.decode(context, code))
 
     def propose(self, context: Tensor, values: Tensor, shocks: Tensor) -> tuple[Tensor, Tensor]:
-        """Codes from the guide, one for each of a row's standard normal `shocks`, and their log importance weights."""
+        """A code from the guide for each of a row's normal `shocks`, and its log importance weight."""
         centre, spread = self.encode(context, values)
         codes = centre[:, None] + spread[:, None] * shocks
         fits = torch.stack([self._log_likelihood(context, code, values) for code in codes.unbind(1)], dim=1)
