@@ -62,5 +62,5 @@ try:
 except UnicodeDecodeError:
     sys.exit(f"{args.graph} is not UTF-8 text. Save it again with that encoding.")
 except ck.CausalKitError as error:
-    sys.exit(f"{error} (--help shows how to pass options and choose columns here.)")
+    sys.exit(f"{error} (Here name=value is --name value, and --columns leaves columns out: see --help.)")
 print(answer, f"The report is in {args.out}.", sep="\n")

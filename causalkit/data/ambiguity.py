@@ -57,8 +57,9 @@ def check_labels(name: str, labels: Sequence[Any]) -> None:
                 else repr
             )
             raise DataError(
-                f"Column {name} holds both {spelt(twin)} and {spelt(label)}. If they mean the same, spell them "
-                f"alike, as data[{name!r}].str.strip().str.lower() may. If not, {_say(name, 'discrete')}."
+                f"Column {name} holds both {spelt(twin)} and {spelt(label)}. If they mean the same, spell "
+                f"them alike, as data[{name!r}].str.strip().str.lower() may. If not, "
+                f"{_say(name, 'discrete')}."
             )
         if label in _PRINTED_GAPS:
             raise DataError(
@@ -83,8 +84,8 @@ def as_text(name: str, labels: Sequence[Any]) -> str:
     words = [text for text in odd if not _DRESSED_NUMBER.fullmatch(text)]
     if words:
         return (
-            f"Column {name} should hold numbers, and holds {listing(map(repr, words), most=3)}. Correct those "
-            f"cells or leave them empty, as pd.to_numeric(data[{name!r}], errors='coerce') does."
+            f"Column {name} should hold numbers, and holds {listing(map(repr, words), most=3)}. Correct "
+            f"those cells or leave them empty, as pd.to_numeric(data[{name!r}], errors='coerce') does."
         )
     if commas := [text for text in odd if "," in text]:
         return (

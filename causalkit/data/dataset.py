@@ -133,8 +133,8 @@ class Dataset:
         cells = np.zeros(len(rows), dtype=np.min_scalar_type(-math.prod(shape) - 1))
         for name, size in zip(names, shape, strict=True):
             cells *= size
-            np.add(cells, rows[name], out=cells, casting="unsafe")
-        return np.bincount(cells, rows.counts, math.prod(shape)).reshape(shape).astype(float)
+            cells += rows[name].astype(cells.dtype)
+        return _bincount(cells, rows.counts, math.prod(shape)).reshape(shape).astype(float)
 
     def sparse(self, names: Sequence[str]) -> bool:
         """Whether strata of these discrete columns are so thin that a regression should stand in.
@@ -162,3 +162,12 @@ class Dataset:
     @cached_property
     def _gaps(self) -> dict[str, bool]:
         return {}
+
+
+def _bincount(cells: np.ndarray, counts: np.ndarray | None, size: int) -> np.ndarray:
+    """`np.bincount`, which takes half the time when a long column of bytes is read two at a time."""
+    if counts is not None or cells.itemsize > 1 or len(cells) < 200_000:
+        return np.bincount(cells, counts, size)
+    odd = len(cells) % 2
+    pairs = np.bincount(cells[odd:].view(np.uint16), minlength=256 * size).reshape(size, 256)[:, :size]
+    return pairs.sum(axis=0) + pairs.sum(axis=1) + np.bincount(cells[:odd], minlength=size)

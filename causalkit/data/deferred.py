@@ -61,19 +61,19 @@ class Deferred(Dataset):
         return self.fetch(tuple(self.schema))
 
     @cached_property
-    def columns(self) -> Mapping[str, np.ndarray]:  # type: ignore[override]
+    def columns(self) -> Mapping[str, np.ndarray]:
         return _OnDemand(self.schema, lambda name: self.whole[name])
 
     @property
-    def intervened(self) -> Mapping[str, np.ndarray]:  # type: ignore[override]
+    def intervened(self) -> Mapping[str, np.ndarray]:
         return _OnDemand(self.summary.intervened, lambda name: self.whole.intervened[name])
 
     @property
-    def counts(self) -> np.ndarray | None:  # type: ignore[override]
+    def counts(self) -> np.ndarray | None:
         return self.whole.counts if self.summary.counted else None
 
     @property
-    def clusters(self) -> np.ndarray | None:  # type: ignore[override]
+    def clusters(self) -> np.ndarray | None:
         return self.whole.clusters if self.clustered else None
 
     @property

@@ -59,8 +59,8 @@ class Frame:
                 raise DataError(f"{name} is the index of the data, not a column. Pass data.reset_index().")
             if not times[name]:
                 raise DataError(
-                    f"{unknown('column', name, self.names)} Rename the column, or if {name} was not measured, "
-                    f"say so with Graph(..., latent={name!r})."
+                    f"{unknown('column', name, self.names)} Rename the column, or if {name} was not "
+                    f"measured, say so with Graph(..., latent={name!r})."
                 )
 
     @engine_errors()

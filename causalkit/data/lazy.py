@@ -42,7 +42,7 @@ def collected(frame: Any, names: Sequence[str]) -> pd.DataFrame:
 
 @engine_errors()
 def counted(frame: Any, names: Sequence[str], counts: str | None, reader: Reader) -> Dataset | None:
-    """The rows as counts, worked out for each set of columns when first needed. None unless all are discrete."""
+    """The rows as counts, made for each set of columns when first needed. None unless all are discrete."""
     sample = _run(frame.select(*names).head(SAMPLE))
     if sample.empty:
         raise DataError("The data have no rows.")
@@ -125,8 +125,9 @@ def _empty(name: str, dtype: Any) -> Any:
 def _check_size(rows: int, names: Sequence[str], why: str) -> None:
     if rows * len(names) > MOST_LOADED_CELLS:
         raise DataError(
-            f"This would load up to {rows:,} rows of {listing(names, most=6)} from a lazy frame; the limit is "
-            f"{MOST_LOADED_CELLS:,} cells. {why}. Bin, sample or drop columns in the frame, or collect it yourself."
+            f"This would load up to {rows:,} rows of {listing(names, most=6)} from a lazy frame; the limit "
+            f"is {MOST_LOADED_CELLS:,} cells. {why}. Bin, sample or drop columns in the frame, or collect it "
+            "yourself."
         )
 
 

@@ -1,6 +1,8 @@
 """From a user's table to a `Dataset`."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from causalkit.data.frames import Frame
 from causalkit.data.variable import Schema
 from causalkit.errors import DataError
 from causalkit.names import Names, as_names, choose
+
+MOST_THREADS = 4
 
 
 def read(
@@ -62,11 +66,15 @@ def read(
         frame = Frame(lazy.collected(frame.source, needed))
     table = frame.columns(needed)
     _check_alike(table)
-    encoded = {name: reader(name, table[name]) for name in names}
-    schema = {name: variable for name, (variable, _) in encoded.items()}
-    return _assembled(
-        Dataset(schema, {n: c for n, (_, c) in encoded.items()}), table, counts, flags, clusters
-    )
+    return _assembled(_encoded(table, names, reader), table, counts, flags, clusters)
+
+
+def _encoded(table: Mapping[str, Any], names: Sequence[str], reader: Callable[..., Encoded]) -> Dataset:
+    """Long columns are read side by side: hashing text is most of a fit, and Arrow lets go of the GIL."""
+    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        each = pool.map if len(table[names[0]]) >= 200_000 else map
+        variables, columns = zip(*each(reader, names, [table[name] for name in names]), strict=True)
+    return Dataset(dict(zip(names, variables, strict=True)), dict(zip(names, columns, strict=True)))
 
 
 def _spent(frame: Frame, options: Sequence[tuple[str, Any]]) -> list[str]:
@@ -99,16 +107,15 @@ def _check_alike(table: Mapping[str, Any]) -> None:
 def _check_order(what: str, values: Any, table: Mapping[str, Any]) -> None:
     """Rows are matched by position, where pandas would match a reordered Series by label."""
     first = next(iter(table.values()))
-    if (
-        isinstance(values, pd.Series)
-        and isinstance(first, pd.Series)
-        and not values.index.equals(first.index)
+    if not (isinstance(values, pd.Series) and isinstance(first, pd.Series)) or values.index.equals(
+        first.index
     ):
-        if len(values) == len(first) and values.index.isin(first.index).all():
-            raise DataError(
-                f"{what} has the same index as the other columns, in another order. "
-                "Match them by label with .reindex(), or by position with .to_numpy()."
-            )
+        return
+    if len(values) == len(first) and values.index.isin(first.index).all():
+        raise DataError(
+            f"{what} has the same index as the other columns, in another order. "
+            "Match them by label with .reindex(), or by position with .to_numpy()."
+        )
 
 
 def _assembled(

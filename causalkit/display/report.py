@@ -16,7 +16,8 @@ _PAGE = """<!doctype html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>{style}</style>
 </head>
@@ -30,7 +31,7 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff; max-width: 62em;
        margin: 2.5em auto; padding: 0 1.2em; overflow-wrap: break-word }
 h1 { font-size: 1.6em; line-height: 1.25 }
-h2 { font-size: 1.2em; color: #2b7bba; border-bottom: 1px solid #d8dee4; padding-bottom: .2em; margin-top: 1.8em }
+h2 { font-size: 1.2em; color: #2b7bba; border-bottom: 1px solid #d8dee4; margin-top: 1.8em }
 section > div { margin: 1em 0; overflow-x: auto; break-inside: avoid }
 p { white-space: pre-wrap; margin: 0 }
 img, svg { max-width: 100%; height: auto }

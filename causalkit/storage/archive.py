@@ -54,8 +54,8 @@ def read(path: Path) -> dict[str, Any]:
             raise DataError(f"{path.name} is a zip file, but not one that model.save() wrote.")
         if document["version"] != VERSION:
             raise DataError(
-                f"{path.name} was saved in format {document['version']!r:.20}, and this causalkit reads format "
-                f"{VERSION}. A newer causalkit wrote it: upgrade to load it."
+                f"{path.name} was saved in format {document['version']!r:.20}, and this causalkit reads "
+                f"format {VERSION}. A newer causalkit wrote it: upgrade to load it."
             )
         members = {name: _member(archive, info) for name, info in listed.items()}
         if members.pop(_CHECKSUM) != checksum(members):
@@ -100,5 +100,6 @@ def _member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
 
 
 def _check_sizes(sizes: Mapping[str, int], what: str) -> None:
-    files.check_size(sum(sizes.values()), MOST_BYTES, f"{what}, unpacked,")
-    files.check_size(sizes.get(_DOCUMENT, 0), MOST_JSON_BYTES, f"{what}, apart from its arrays,")
+    fix = "Save it without its rows, or with fewer nodes and states."
+    files.check_size(sum(sizes.values()), MOST_BYTES, f"{what}, unpacked,", fix)
+    files.check_size(sizes.get(_DOCUMENT, 0), MOST_JSON_BYTES, f"{what}, apart from its arrays,", fix)

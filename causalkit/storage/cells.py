@@ -16,7 +16,7 @@ _NUMBER = r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|[-+]?[i
 
 @dataclass(frozen=True)
 class Spelling:
-    """How a file writes numbers and empty cells. None is for what neither the user nor the file has settled."""
+    """How a file writes numbers and empty cells. None stands for what nothing has settled."""
 
     decimal: str | None
     thousands: str | None
@@ -70,7 +70,7 @@ class Spelling:
             return (*GAPS, *(self.missing or ()))
         if self.missing is None and len(doubtful := words[words.isin(GAPS)]):
             raise DataError(
-                f"Column {name} holds {doubtful.iloc[0]!r} among its labels. Pass missing={doubtful.iloc[0]!r} "
-                "if that is an empty cell, or missing='' if it is a label."
+                f"Column {name} holds {doubtful.iloc[0]!r} among its labels. Pass "
+                f"missing={doubtful.iloc[0]!r} if that is an empty cell, or missing='' if it is a label."
             )
         return self.missing or ()

@@ -25,9 +25,9 @@ def existing(path: FilePath) -> Path:
     return path
 
 
-def check_size(size: int, most: int, what: str) -> None:
+def check_size(size: int, most: int, what: str, fix: str) -> None:
     if size > most:
-        raise DataError(f"{what} takes more than {most // 10**6:,} MB, which is the limit.")
+        raise DataError(f"{what} takes more than {most // 10**6:,} MB, which is the limit. {fix}")
 
 
 @contextlib.contextmanager

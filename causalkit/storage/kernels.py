@@ -56,7 +56,9 @@ def signatures(
     graph: Graph, schema: Schema, kernels: Mapping[str, Kernel], nodes: Collection[str]
 ) -> dict[str, list[float] | None]:
     """For each of `nodes`, a few numbers that sum up what its kernel draws in one seeded run of the model."""
-    relevant, drawn, found = set(graph.ancestors(list(nodes))), {}, {}
+    relevant = set(graph.ancestors(list(nodes)))
+    drawn: dict[str, np.ndarray] = {}
+    found: dict[str, list[float] | None] = {}
     weights = np.random.default_rng(0).random(PROBE_ROWS)
     for node in (node for node in graph.order if node in relevant and node in schema):
         rng, found[node] = np.random.default_rng(len(drawn) + 1), None
@@ -88,7 +90,7 @@ def _arbitrary(variable: Variable, rng: np.random.Generator) -> np.ndarray:
 
 def _classes() -> dict[str, type[Kernel]]:
     """causalkit's own kernels by name. A file can choose among these, and name nothing else."""
-    found = [Kernel]
+    found: list[Any] = [Kernel]
     for kind in found:
         found += kind.__subclasses__()
     return {kind.__name__: kind for kind in found if kind.__module__.startswith("causalkit.")}

@@ -97,7 +97,7 @@ def _saved_rows(content: Content, schema: Schema, path: Path) -> Dataset | None:
         return None
     why = (
         "This is worked out from the rows that the model was fitted on, and they were not saved. "
-        f"Hand them back with ck.load({str(path)!r}, data=...), or save them with model.save(path, rows=True)."
+        f"Hand them back with ck.load({str(path)!r}, data=...), or save them with save(path, rows=True)."
     )
     return Deferred(schema, Summary(**content["summary"]), partial(_refuse, DataError, why))
 
@@ -138,7 +138,8 @@ def _with_code(model: Model, content: Content, handed: Mapping[str, Kernel], see
         )
     if strays := [node for node in handed if node not in code]:
         raise ModelError(
-            f"The file needs no kernel for {listing(strays)}. To swap one in, load it and call model.replace()."
+            f"The file needs no kernel for {listing(strays)}. To swap one in, load it and call "
+            "model.replace()."
         )
     ready = {
         node: _bound(model, node, handed[node], code[node], seed) if node in code else model.kernels[node]
@@ -148,8 +149,9 @@ def _with_code(model: Model, content: Content, handed: Mapping[str, Kernel], see
     for node, signature in content["signatures"].items():
         if not alike(signature, now[node]):
             raise ModelError(
-                f"The kernel handed back for {node} does not draw what the saved {code[node]['name']} did. Pass "
-                "the same one, with the seed= of its fit if it learns. To change it, use model.replace() after."
+                f"The kernel handed back for {node} does not draw what the saved {code[node]['name']} did. "
+                "Pass the same one, with the seed= of its fit if it learns. To change it, use "
+                "model.replace() after."
             )
     specified = {node: handed.get(node) or model.specified[node] for node in content["specified"]}
     kernels = Kernels(ready, model.kernels.pending, model.kernels.chosen, model.kernels.guessed)

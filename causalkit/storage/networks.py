@@ -34,13 +34,15 @@ def read(path: Path) -> Model:
 
     if (kind := suffix(path)) is None:
         raise DataError(
-            f"{path.name} is not a file that model.save() wrote, and its name does not end as a network file's "
-            f"does: {listing(networks.READERS)}, or those with .gz. A pickle is never loaded."
+            f"{path.name} is not a file that model.save() wrote, and its name does not end as a network "
+            f"file's does: {listing(networks.READERS)}, or those with .gz. A pickle is never loaded."
         )
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(MOST_CHARACTERS + 1)
-        files.check_size(len(text), MOST_CHARACTERS, f"The text of {path.name}")
+        files.check_size(
+            len(text), MOST_CHARACTERS, f"The text of {path.name}", "Keep the part that you need."
+        )
         return Model(
             *from_description(networks.read(_as_pgmpy_needs(text) if kind == ".bif" else text, kind))
         )
@@ -60,6 +62,7 @@ def _as_pgmpy_needs(bif: str) -> str:
         family = re.split("[|,]", header) if "|" in header else header.split()
         if math.prod(sizes.get(name.strip(), 1) for name in family) > MOST_TABLE_CELLS:
             raise DataError(
-                f"The table of {family[0].strip()} has more than {MOST_TABLE_CELLS:,} cells, which is the limit."
+                f"The table of {family[0].strip()} has more than {MOST_TABLE_CELLS:,} cells, which is the "
+                "limit. Give it fewer parents."
             )
     return bif

@@ -14,6 +14,7 @@ from causalkit.storage import files
 from causalkit.storage.cells import Spelling
 
 TEXT, EXCEL, PARQUET = (".csv", ".tsv", ".tab", ".txt"), (".xlsx", ".xlsm"), (".parquet", ".pq")
+MOST_BYTES = 2_000_000_000
 _SEPARATORS = "\t;,|"
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt", re.IGNORECASE)
 
@@ -42,6 +43,7 @@ def read_table(
     """
     path = files.existing(path)
     choose("kind of table file", suffix := path.suffix.lower(), (*TEXT, *EXCEL, *PARQUET), DataError)
+    files.check_size(path.stat().st_size, MOST_BYTES, path.name, "Open it as a lazy DuckDB or Polars frame.")
     if decimal not in (None, ".", ",") or thousands == (decimal or "."):
         raise DataError("decimal= is '.' or ',', and thousands= must be another sign.")
     try:
@@ -54,8 +56,8 @@ def read_table(
         raise
     except UnicodeError as error:
         raise DataError(
-            f"{path.name} is not {encoding.removesuffix('-sig').upper()} text. Save it as 'CSV UTF-8', or name "
-            "its encoding, as in encoding='cp1252' or 'utf-16'."
+            f"{path.name} is not {encoding.removesuffix('-sig').upper()} text. Save it as 'CSV UTF-8', or "
+            "name its encoding, as in encoding='cp1252' or 'utf-16'."
         ) from error
     except ImportError as error:
         raise DataError(
@@ -65,8 +67,8 @@ def read_table(
         raise DataError(f"{path.name} has no rows, and no column names.") from error
     except pd.errors.ParserError as error:
         raise DataError(
-            f"The lines of {path.name} do not form one table. {str(error).split('C error: ')[-1].strip()}. Put "
-            "cells that hold the separator in quotes, and pass over any title lines with skip=."
+            f"The lines of {path.name} do not form one table. {str(error).split('C error: ')[-1].strip()}. "
+            "Put cells that hold the separator in quotes, and pass over any title lines with skip=."
         ) from error
     except Exception as error:  # The readers' errors have no base class in common.
         raise DataError(f"Cannot read {path.name} as a {suffix[1:].upper()} table: {error}") from error
@@ -102,8 +104,8 @@ def _delimited(path: Path, encoding: str, skip: int) -> tuple[pd.DataFrame, str]
             for row in reader:
                 if reader.line_num > skip and len(row) < cells.shape[1] and "".join(row).strip():
                     raise DataError(
-                        f"Line {reader.line_num} of {path.name} has {len(row)} of the {cells.shape[1]} cells. "
-                        "Complete it, or if it is a note, delete it."
+                        f"Line {reader.line_num} of {path.name} has {len(row)} of the {cells.shape[1]} "
+                        "cells. Complete it, or if it is a note, delete it."
                     )
     return cells, separator
 
@@ -136,7 +138,8 @@ def _headed(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
     if (~named).sum() > 1 or not named.iloc[-1]:
         raise DataError(
             f"The first line of {path.name}, which starts {cells.iloc[0].dropna().iloc[0]!r}, names only "
-            f"{named.sum()} of the {len(named)} columns. Name each, or if it is a title, pass over it with skip=."
+            f"{named.sum()} of the {len(named)} columns. Name each, or if it is a title, pass over it with "
+            "skip=."
         )
     names = [
         unicodedata.normalize("NFC", str(name).strip()) if has else "Unnamed: 0"

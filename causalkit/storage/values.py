@@ -58,7 +58,8 @@ def pack(value: Any, arrays: list[np.ndarray]) -> Any:
         if isinstance(value, kind):
             return {TAG: tag, "of": pack(parts(value), arrays)}
     raise Unsavable(
-        f"Cannot save {value!r}, a {type(value).__name__}. If it is a state, use text or a number in its place."
+        f"Cannot save {value!r}, a {type(value).__name__}. If it is a state, use text or a number in its "
+        "place."
     )
 
 

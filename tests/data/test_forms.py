@@ -117,3 +117,10 @@ def test_the_model_keeps_its_own_copy_and_leaves_the_users_alone():
 
 def test_an_empty_row_needs_no_count():
     assert read(pd.DataFrame({"x": ["a", None, "b"], "n": [2, None, 3]}), counts="n").total == 5
+
+
+@pytest.mark.parametrize("length", [200_000, 200_001])
+def test_long_columns_are_counted_right(length):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.choice(list("cab"), length), "y": rng.integers(5, 12, length)})
+    np.testing.assert_array_equal(read(table).tally(["x", "y"]), pd.crosstab(table["x"], table["y"]))

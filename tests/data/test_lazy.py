@@ -97,7 +97,7 @@ def test_continuous_columns_are_loaded_up_to_a_limit(scan, monkeypatch):
     model, expected = (ck.Model("dose -> cost").fit(data) for data in (scan(table), table))
     assert model.rows.fingerprint == expected.rows.fingerprint
     monkeypatch.setattr(lazy, "MOST_LOADED_CELLS", 500)
-    with pytest.raises(ck.DataError, match="300 rows of dose and cost.*limit is 500 cells"):
+    with pytest.raises(ck.DataError, match=r"300 rows of dose and cost.*limit is 500 cells"):
         ck.Model("dose -> cost").fit(scan(table))
 
 
