@@ -9,16 +9,18 @@ from functools import cache
 import numpy as np
 
 from causalkit.estimation import overlap, sequential
-from causalkit.estimation.basis import products
+from causalkit.estimation.basis import Term, part, products
 from causalkit.estimation.plan import Unanswerable
-from causalkit.estimation.population import Population, population, whole_rows
-from causalkit.estimation.regression import Response, regress
+from causalkit.estimation.population import population, whole_rows
+from causalkit.estimation.regression import Fit, Response, regress
+from causalkit.estimation.selection import flexible
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.query.question import Question
 from causalkit_adapters.dowhy import estimation as dowhy
 
 ROWS_A_STRATUM = 5
 MOST_STRATA = 200
+MISFIT = "The data show curves or interactions that the linear regression leaves out. The default has them."
 
 Pairing = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, np.ndarray]]
 """From an arm's outcomes and scores and the population's scores: a mean, and each outcome's weight in it."""
@@ -35,6 +37,11 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
     treatments, covariates = basis.lines(plan.treatments), basis.lines(plan.covariates)
     affordable = 10 * len(treatments) * len(covariates) < study.rows.total
 
+    @cache
+    def misfit(terms: tuple[Term, ...]) -> tuple[str, ...]:
+        grown = flexible(basis, plan.predictors, study.rows, response, terms)
+        return (MISFIT,) if len(grown.terms) > len(terms) else ()
+
     def arm(question: Question) -> Arm:
         varying = covariates if question.factual or question.given or (labels and affordable) else []
         fit = regress(
@@ -48,7 +55,7 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
             value = dowhy.regression(
                 fit.design[1:, rows].T, response.values[rows], fit.at(values)[1:] @ people.shares
             )
-            found = replace(found, value=value)
+            found = replace(found, value=value, flags=misfit(fit.terms))
         return overlap.noted(found, thin)
 
     return arm
@@ -56,31 +63,25 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
 
 def weighting(study: Study, outcome: Outcome) -> Estimator:
     """Inverse probability weighting, unclipped. Its error allows for the weights having been estimated."""
-    _require_levels(study)
+    fit, score_model = _models(study, outcome)
     y = outcome.response.values
-    chance_model = cache(
-        lambda *levels: study.chance_model(study.having(dict(levels)), study.plan.covariates)
-    )
 
     def arm(question: Question) -> Arm:
         people, levels = whole_rows(study, question), study.levels(question)
         thin = overlap.check(study, question, people)
-        weights = _inverse_weights(study, people, levels)
-        rows = weights > 0
+        # A weight is the chance of being in the population, over those of the level and of an outcome.
+        factors = [(1, score_model(people.factual)), (-1, score_model(levels)), (-1, study.follow_up_model)]
+        models = [(power, model, np.maximum(model.fitted, 1e-15)) for power, model in factors if model]
+        rows = study.having(levels) & study.observed & people.subgroup
+        weights = rows * np.prod([chances**power for power, _, chances in models], axis=0)
+        weights = weights / weights.sum()
         value = dowhy.weighting(y[rows], weights[rows])
         errors = weights * (y - value)
-        models = [(-1, study.follow_up_model)] + [
-            (power, chance_model(*some.items()))
-            for power, some in ((-1, levels), (1, people.factual))
-            if some
-        ]
         influence = errors + sum(
-            power * model.weights(model.design, errors / np.maximum(model.fitted, 1e-15)) * model.errors
-            for power, model in models
-            if model is not None
+            power * model.weights(model.design, errors / chances) * model.errors
+            for power, model, chances in models
         )
-        residuals = study.outcome_model(outcome, study.plan.predictors).residuals
-        return overlap.noted(Arm(value, influence, weights, residuals), thin)
+        return overlap.noted(Arm(value, influence, weights, fit.residuals), thin)
 
     return arm
 
@@ -115,41 +116,50 @@ def stratification(study: Study, outcome: Outcome) -> Estimator:
 
 
 def _by_score(study: Study, outcome: Outcome, pairing: Pairing, jitter: np.ndarray | float) -> Estimator:
-    """The bootstrap fails for matching, so the error is in closed form, after Abadie and Imbens (2006)."""
-    _require_levels(study)
-    fit = study.outcome_model(outcome, study.plan.predictors)
+    """The bootstrap fails for matching, so the interval is in closed form. It is centred on the estimate less
+    the bias that the outcome model sees in the imperfect pairs (Abadie and Imbens 2011).
+    """
+    fit, score_model = _models(study, outcome)
+
+    def chances(levels: dict[str, int]) -> np.ndarray:
+        model = score_model(levels)
+        return np.ones(len(study.counts)) if model is None else np.maximum(model.fitted, 1e-15)
 
     def arm(question: Question) -> Arm:
         people, levels = whole_rows(study, question), study.levels(question)
         thin = overlap.check(study, question, people)
-        smooth = _inverse_weights(study, people, levels)
-        rows, weights = smooth > 0, np.zeros(len(smooth))
-        scores = study.chances(levels, study.plan.covariates)
+        rows, weights = study.having(levels) & study.observed & people.subgroup, np.zeros(len(study.counts))
+        scores = chances(levels) * study.follow_up(levels)
         if people.factual:
-            scores = scores / (scores + study.propensity(people.factual, study.plan.covariates))
+            scores = scores / (scores + chances(people.factual))
         scores = scores.round(10) + jitter
         value, weights[rows] = pairing(outcome.response.values[rows], scores[rows], scores[people.members])
-        predicted = fit.predict(fit.at(study.under(question)))
-        # What the covariates predict beyond the score is balanced on average, but not in any one pairing.
-        powers = np.vander(np.log(scores + 1e-9) - np.log(1 + 1e-8 - scores), 4)
-        beyond = predicted - powers @ np.linalg.lstsq(powers, predicted)[0]
-        influence = people.mean(predicted)[1] + weights * fit.errors + (weights - smooth) * beyond
-        return overlap.noted(Arm(value, influence, weights, fit.residuals), thin)
+        design = fit.at(study.under(question))
+        predicted = fit.predict(design)
+        mean, influence = people.mean(predicted)
+        influence += (weights + fit.weights(design, people.shares - weights)) * fit.errors
+        return overlap.noted(Arm(value, influence, weights, fit.residuals, mean - weights @ predicted), thin)
 
     return arm
 
 
-def _inverse_weights(study: Study, people: Population, levels: dict[str, int]) -> np.ndarray:
-    covariates = study.plan.covariates
-    odds = study.propensity(people.factual, covariates) / study.chances(levels, covariates)
-    weights = np.where(study.having(levels) & study.observed & people.subgroup, odds, 0)
-    return weights / weights.sum()
+def _models(study: Study, outcome: Outcome) -> tuple[Fit, Callable[[dict[str, int]], Fit | None]]:
+    """The outcome model, and for any levels a model of having them, unless every row does.
 
-
-def _require_levels(study: Study) -> None:
+    These estimators remove only the confounding that the score holds, so it takes the outcome's terms too.
+    """
     if not study.discrete:
         raise Unanswerable(
             "method",
             f"method={study.plan.method!r} needs a discrete treatment. For a continuous one, "
             "leave method= out, or choose 'regression' or 'dml'.",
         )
+    fit, covariates = study.outcome_model(outcome, study.plan.predictors), study.plan.covariates
+    terms = [part(term, covariates) for term in fit.terms]
+
+    @cache
+    def model(*levels: tuple[str, int]) -> Fit | None:
+        members = study.having(dict(levels))
+        return None if members.all() else study.chance_model(members, covariates, terms)
+
+    return fit, lambda levels: model(*levels.items())

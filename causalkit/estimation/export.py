@@ -19,6 +19,11 @@ def to_dowhy(model: Model, treatment: Names | Effect, outcome: Names = ()) -> An
     """A DoWhy `CausalModel` on a copy of the rows, for an `Effect` or for a treatment and an outcome.
 
     Two labels become 0 and 1 there, as DoWhy needs. The second is 1, or else the effect's `treated` level.
+
+    >>> from causalkit import Model
+    >>> fitted = Model("X -> Y").fit({"X": [0, 0, 1, 1], "Y": [0.5, 1.5, 2.5, 3.5]})
+    >>> type(fitted.to_dowhy("X", "Y")).__name__
+    'CausalModel'
     """
     if model.rows is None or model.intervention is not None:
         raise ModelError(

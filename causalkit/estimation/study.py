@@ -136,12 +136,11 @@ class Study:
             terms = flexible(basis, nodes, self.rows, guided, terms).terms
         return regress(basis, terms, self.values, response)
 
-    def chance_model(self, event: np.ndarray, nodes: Nodes) -> Fit:
+    def chance_model(self, event: np.ndarray, nodes: Nodes, terms: Sequence[Term] = ()) -> Fit:
         """A flexible logistic regression of whether `event` holds."""
         response = Response(event.astype(float), self.counts, (0, 1))
-        return flexible(
-            self.basis, nodes, self.rows, response, affordable_squares(self.basis, nodes, response)
-        )
+        terms = [*affordable_squares(self.basis, nodes, response), *terms]
+        return flexible(self.basis, nodes, self.rows, response, terms)
 
     def propensity(self, levels: Mapping[str, int], nodes: Nodes) -> np.ndarray:
         """Each row's chance of having these levels, given `nodes`."""

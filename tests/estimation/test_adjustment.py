@@ -245,3 +245,9 @@ def test_another_cause_of_the_outcome_sharpens_the_estimate_unless_it_costs_rows
 def test_a_ratio_to_a_mean_that_could_be_zero_has_no_limits():
     answer = fitted(confounded(300)).query(ck.Effect("X", "Y", scale="ratio"))
     assert answer.interval == (-np.inf, np.inf)
+
+
+def test_a_linear_regression_says_when_it_does_not_fit():
+    curved = confounded(500, outcome=lambda x, z: 2 * x + z**2)
+    assert flagged(fitted(curved).query(EFFECT, method="regression"), "leaves out")
+    assert not fitted(confounded(500)).query(EFFECT, method="regression").flags
