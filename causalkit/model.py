@@ -24,6 +24,7 @@ from causalkit.query import Contrast, Effect, Query, encoding
 from causalkit.query.parser import as_query
 from causalkit.query.question import Question
 from causalkit.query.resolution import resolve
+from causalkit.seeds import as_seed
 from causalkit.task import Task
 
 
@@ -99,7 +100,7 @@ class Model(Shown):
             None if nodes is None else self.graph.known(nodes),
             {**self.types, **(types or {})},
             {"counts": counts, "intervened": intervened, "clusters": clusters},
-            {"seed": _seed(seed), "method": method, **options},
+            {"seed": as_seed(seed), "method": method, **options},
         )
 
     def query(
@@ -119,9 +120,7 @@ class Model(Shown):
         noise" or "monotonicity".
         """
         query = as_query(query)
-        task = self.task(
-            resolve(query, self), engine, method, frozenset(as_names(assume)), _seed(seed), options
-        )
+        task = self.task(resolve(query, self), engine, method, frozenset(as_names(assume)), seed, options)
         answer = router.answer(task)
         return replace(answer, query=query, draw=answer.draw or simulation.on_demand(task, answer))
 
@@ -135,9 +134,7 @@ class Model(Shown):
             node for node in self.graph.nodes if node in self.schema or node not in self.graph.latent
         )
         question = Question(self.schema, "mean", nodes, do=self._settings(do))
-        return simulation.sample(
-            self.task(question, assume=frozenset(as_names(assume)), seed=_seed(seed)), int(n)
-        )
+        return simulation.sample(self.task(question, assume=frozenset(as_names(assume)), seed=seed), int(n))
 
     def do(self, interventions: Mapping[str, Any] | None = None, /, **more: Any) -> Model:
         """The model after an intervention. Its answers are those of the same questions under `do`."""
@@ -145,7 +142,7 @@ class Model(Shown):
 
     def replace(self, kernels: Mapping[str, Kernel], *, seed: int = 0) -> Model:
         """The model with these kernels swapped in. Any not given in full learn from its rows."""
-        return surgery.swapped(self, binding.checked(self.graph, kernels), _seed(seed))
+        return surgery.swapped(self, binding.checked(self.graph, kernels), as_seed(seed))
 
     def log_likelihood(self, data: Any = None, *, counts: Any = None, intervened: Any = ()) -> float:
         """The log probability of `data`, or of the model's own rows. Empty cells are summed over."""
@@ -205,9 +202,3 @@ class Model(Shown):
 
     def _card(self) -> Card:
         return models.card(self)
-
-
-def _seed(seed: Any) -> int:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
-        raise QueryError(f"seed must be a whole number from 0 to 2**32 - 1, not {seed!r}.")
-    return int(seed)

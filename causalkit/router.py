@@ -10,7 +10,7 @@ import numpy as np
 
 from causalkit import counterfactual, estimation
 from causalkit.answer import Answer, Refusal
-from causalkit.engines import formula, kernels, sampling, surrogate
+from causalkit.engines import experiments, formula, kernels, sampling, surrogate
 from causalkit.engines.network import needs, own_kernels
 from causalkit.errors import ModelError, QueryError
 from causalkit.identification import Identification, identify_nodes
@@ -23,6 +23,7 @@ from causalkit.task import Task, by_halves, by_pattern, row_by_row
 
 ENGINES = ("auto", "pgmpy", "einsum", "gaussian", "pyro", "dowhy")
 ASSUMPTIONS = ("latent kernels", "additive noise", "monotonicity")
+_GRAPH = "The graph is right, and leaves out no common cause."
 
 
 def answer(task: Task) -> Answer:
@@ -31,6 +32,10 @@ def answer(task: Task) -> Answer:
     choose("method", task.method or "importance", (*sampling.METHODS, *estimation.METHODS), QueryError)
     for assumption in task.assume:
         choose("assumption", assumption, ASSUMPTIONS, QueryError)
+    if misplaced := task.options.keys() & {"do", "given", "factual"}:
+        raise QueryError(
+            f"{listing(sorted(misplaced))} is part of the question: write ck.Query(target, do=...)."
+        )
     found = _route(task)
     if (strays := task.options.keys() - task.read) and found.estimate is not None:
         takes = f"It takes {listing(sorted(task.read))}." if task.read else "It takes no options."
@@ -85,7 +90,8 @@ def _kernels_come_first(task: Task, nodes: Sequence[str]) -> bool:
         return True
     if model.graph.kind != "dag" or model.graph.latent:
         return False
-    return all(isinstance(model.kernels.ready.get(node), Table) for node in nodes) or not _estimable(task)
+    tables = all(n not in model.kernels.pending and isinstance(model.kernels[n], Table) for n in nodes)
+    return tables or not _estimable(task)
 
 
 def _identified(task: Task) -> Answer:
@@ -95,6 +101,8 @@ def _identified(task: Task) -> Answer:
     if latent := [node for node in named if node in graph.latent]:
         return _about_latent(task, latent)
     found = identify_nodes(graph, question.outcomes, question.treatments, _context(task))
+    if not (found.identified and _observed(task)) and (tried := experiments.answer(task, _route)):
+        return tried
     if estimation.requested(task) and (found.identified or estimation.by_instrument(task)):
         return estimation.answer(task, found)
     if not found.identified:
@@ -108,6 +116,12 @@ def _identified(task: Task) -> Answer:
     if task.engine == "auto" and not task.method and _estimable(task):
         return estimation.answer(task, found)
     return surrogate.answer(task, found, _context(task))
+
+
+def _observed(task: Task) -> bool:
+    """Whether any row is from no experiment."""
+    rows = task.model.rows
+    return rows is None or bool(rows.natural(rows.intervened).total)
 
 
 def _about_latent(task: Task, latent: Sequence[str]) -> Answer:
@@ -174,9 +188,7 @@ def _annotated(found: Answer, task: Task) -> Answer:
     assumptions, flags = [], []
     if question.do or question.counterfactual:
         hidden_allowed = model.graph.kind in ("mag", "pag")
-        assumptions.append(
-            "The graph is right" + ("." if hidden_allowed else ", and leaves out no common cause.")
-        )
+        assumptions.append("The graph is right." if hidden_allowed else _GRAPH)
     if "latent kernels" in task.assume:
         assumptions.append("The kernels learned for latent nodes are right, which the data cannot check.")
     if model.rows is not None and found.estimate is not None:

@@ -13,8 +13,10 @@ import pandas as pd
 from causalkit.answer import Answer, Range, Refusal
 from causalkit.data import Dataset
 from causalkit.errors import ImpossibleEvidence, QueryError
+from causalkit.names import listing
 from causalkit.parallel import progress
 from causalkit.query.question import Comparison, Question
+from causalkit.seeds import as_seed
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -37,6 +39,9 @@ class Task:
     read: set[str] = field(default_factory=set)
     """The options that a route has asked for. The router refuses the rest, so none is ignored."""
 
+    def __post_init__(self) -> None:
+        as_seed(self.seed)
+
     def option(self, name: str, default: Any = None) -> Any:
         """A keyword of `Model.query`. Read it before returning the answer, not in a lazy part."""
         self.read.add(name)
@@ -55,7 +60,13 @@ class Task:
                 "This question is answered from rows of data, and the model holds none. "
                 "Call model.fit(data), or for a saved model ck.load(path, data=data)."
             )
-        return self.model.rows.natural(self.model.rows.intervened)
+        rows = self.model.rows.natural(self.model.rows.intervened)
+        if not rows.total:
+            raise QueryError(
+                f"An experiment set {listing(self.model.rows.intervened)} in every row, so the data answer "
+                "only questions that set the same nodes with do. Add observed rows for the others."
+            )
+        return rows
 
     def asking(self, question: Question | Comparison) -> Task:
         return replace(self, question=question)

@@ -10,8 +10,7 @@ model = ck.Model(
     "weather -> demand -> orders -> late",
     {
         "weather": ck.Table({"dry": 0.7, "wet": 0.3}),
-        # A parent with labels arrives as the position of its state: 0 for dry and 1 for wet.
-        "demand": ck.Distribution(lambda parents: dist.Gamma(6.0 + 6.0 * parents["weather"], 1.0)),
+        "demand": ck.Distribution(lambda parents: dist.Gamma(6.0 + 6.0 * (parents["weather"] == "wet"), 1.0)),
         "orders": ck.Distribution(lambda parents: dist.Poisson(parents["demand"])),
         "late": ck.GLM("logistic", {"orders": 0.4}, intercept=-5, states=["no", "yes"]),
     },

@@ -31,7 +31,9 @@ def backend(name: str, seed: int | None = None) -> Iterator[None]:
     except CausalKitError:
         raise
     except Exception as error:
-        raise BackendError(f"{name} failed with {type(error).__name__}: {error}") from error
+        # Pyro appends a table of tensor shapes, which means nothing to our users.
+        message = str(error).split("Trace Shapes:")[0].strip()
+        raise BackendError(f"{name} failed with {type(error).__name__}: {message}") from error
     finally:
         logging.disable(muted)
         random.setstate(python_state)

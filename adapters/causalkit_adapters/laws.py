@@ -114,7 +114,7 @@ class Poisson:
         from scipy.special import gammaln
 
         density = values * self.log_mean - np.exp(self.log_mean) - gammaln(np.abs(values) + 1)
-        return np.where(values >= 0, density, -np.inf)
+        return np.where((values >= 0) & (values % 1 == 0), density, -np.inf)
 
     def as_pyro(self, dist: Any, tensor: Callable[[Any], Any]) -> Any:
         return dist.Poisson(tensor(self.log_mean).exp())
@@ -135,7 +135,7 @@ class NegativeBinomial:
 
         k, r, odds = np.abs(values), 1 / self.dispersion, self.log_mean + np.log(self.dispersion)
         density = k * odds - (k + r) * np.logaddexp(0, odds) - betaln(k + 1, r) - np.log(k + r)
-        return np.where(values >= 0, density, -np.inf)
+        return np.where((values >= 0) & (values % 1 == 0), density, -np.inf)
 
     def as_pyro(self, dist: Any, tensor: Callable[[Any], Any]) -> Any:
         dispersion = tensor(self.dispersion)

@@ -12,12 +12,13 @@ from causalkit.attribution.result import Attribution
 from causalkit.counterfactual import structure
 from causalkit.counterfactual.inference import FEWEST_EFFECTIVE
 from causalkit.engines import sampling, support
-from causalkit.engines.network import Network, generator, rows_of
+from causalkit.engines.network import Network, rows_of
 from causalkit.errors import ImpossibleEvidence, NotIdentified, QueryError
 from causalkit.kernels import Kernel, Structural, Values
 from causalkit.names import listing
 from causalkit.query import encoding, readout
 from causalkit.query.question import Is
+from causalkit.seeds import generator
 from causalkit.task import MOST_UNSEEN, Task
 from causalkit_adapters.dowhy import attribution
 

@@ -18,11 +18,11 @@ import numpy as np
 from causalkit.answer import Range
 from causalkit.counterfactual import programs
 from causalkit.counterfactual.worlds import REAL, Settings, settings
-from causalkit.engines.network import generator
 from causalkit.graph import equivalence
 from causalkit.identification import evidence
 from causalkit.query.question import Is, Question
 from causalkit.query.terms import Key, World, node_of
+from causalkit.seeds import generator
 from causalkit.task import Task
 
 REPLICATES = 200

@@ -15,10 +15,11 @@ import numpy as np
 
 from causalkit.counterfactual import copies
 from causalkit.counterfactual.twin import Twin
-from causalkit.engines.network import Network, generator
+from causalkit.engines.network import Network
 from causalkit.errors import QueryError
 from causalkit.kernels import Kernel, Linear, Values
 from causalkit.kernels.equation import agree
+from causalkit.seeds import generator
 
 MOST_NUMBERS = 2**21
 """The size of the largest array of particles. A batch is cut into parts that keep to it."""

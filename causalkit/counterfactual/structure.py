@@ -11,6 +11,7 @@ import numpy as np
 
 from causalkit.counterfactual.copies import cuts
 from causalkit.kernels import GLM, Kernel, Learner, Linear, Structural, Table, Values
+from causalkit.kernels.additive import Additive
 from causalkit.kernels.hurdle import Hurdle
 from causalkit.names import listing
 from causalkit_adapters import laws
@@ -94,14 +95,14 @@ def remedy(kernels: Collection[Kernel]) -> str:
 
 
 def _additive(kernel: Kernel) -> bool:
-    return isinstance(kernel, Linear | Learner) and not kernel.family.node.discrete
+    return isinstance(kernel, Linear | Learner | Additive) and not kernel.family.node.discrete
 
 
 def _rankable(kernel: Kernel) -> bool:
     return (
         kernel.has_density
         if kernel.family.node.discrete
-        else isinstance(kernel, Linear | Learner | GLM | Hurdle)
+        else isinstance(kernel, Linear | Learner | Additive | GLM | Hurdle)
     )
 
 

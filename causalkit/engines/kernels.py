@@ -14,6 +14,8 @@ from causalkit.engines import exact, factors, gaussian, sampling, support
 from causalkit.engines.network import Network, Result, needs, network
 from causalkit.errors import QueryError
 from causalkit.identification import factorisation
+from causalkit.kernels import Table
+from causalkit.names import listing
 from causalkit.query import readout
 from causalkit.task import Task, by_halves, by_pattern, row_by_row
 
@@ -135,6 +137,13 @@ def _answer(task: Task, net: Network, run: _Run) -> Answer:
         draw=result.draw,
         formula=partial(factorisation, graph, *roles) if plain else None,
         picture=partial(sketch, graph, *roles) if len(graph.nodes) <= MOST_SKETCHED else None,
+        assumptions=_forms(net),
         flags=(*result.flags, *(flag for kernel in net.kernels.values() for flag in kernel.flags)),
         diagnostics={**result.diagnostics, **support.provenance(net, result)},
     )
+
+
+def _forms(net: Network) -> tuple[str, ...]:
+    """A table assumes nothing of its node. Any other learned kernel does."""
+    learned = [f"{n} is {k}" for n, k in net.kernels.items() if k.observations and not isinstance(k, Table)]
+    return (f"The kernels have the right form: {listing(learned, most=5)}.",) if learned else ()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -17,6 +16,7 @@ from causalkit.kernels import Kernel
 from causalkit.kernels.interventions import shifted
 from causalkit.query.question import Condition, Each, Is, Question
 from causalkit.query.terms import Shift
+from causalkit.seeds import generator
 
 if TYPE_CHECKING:
     from causalkit.graph import Graph
@@ -54,11 +54,11 @@ class Network:
         """The network under the uncertainty of its fitted kernels, or None if there is none to tell."""
         if not any(kernel.observations for kernel in self.kernels.values()):
             return None
-        count = min([count, *(len(k.posterior) for k in self.kernels.values() if k.posterior)])
         drawn = {n: k.posterior or k.draws(count, generator(seed, n)) for n, k in self.kernels.items()}
         usable = {node: kernels for node, kernels in drawn.items() if kernels is not None}
         if len(usable) < len(drawn) and not self.bayesian:
             return None
+        count = min([count, *map(len, usable.values())])
         return [
             replace(self, kernels={**self.kernels, **{n: k[i] for n, k in usable.items()}})
             for i in range(count)
@@ -77,11 +77,6 @@ class Result:
     draw: Callable[[], Any] | None = None
     flags: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
-
-
-def generator(seed: int, node: str) -> np.random.Generator:
-    """A node's own random stream. It is the same in every query, so that halves of a contrast pair up."""
-    return np.random.default_rng([seed, zlib.crc32(node.encode(errors="replace"))])
 
 
 def needs(graph: Graph, question: Question) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -9,13 +9,14 @@ import pandas as pd
 
 from causalkit.data import Schema, Variable
 from causalkit.display.images import Gallery
-from causalkit.engines.network import Network, Result, generator
+from causalkit.engines.network import Network, Result
 from causalkit.errors import QueryError
 from causalkit.kernels import Kernel, Values
 from causalkit.names import listing
 from causalkit.query import readout
 from causalkit.query.question import Is, Question
 from causalkit.query.terms import Key, node_of
+from causalkit.seeds import generator
 from causalkit_adapters.laws import Site
 from causalkit_adapters.pyro import inference, program
 
@@ -193,5 +194,17 @@ def _guided(network: Network, question: Question, seed: int, method: str, size: 
     known = {**network.known, **proposed}
     values, log_weights = particles(replace(network, kernels=rest, known=known), size, seed)
     result = summarise(question, values, log_weights := log_weights - log_proposal, seed)
+    if method == "svi":
+        _check_mass(network, log_weights, seed)
     result = replace(result, diagnostics={**result.diagnostics, **checks})
     return _with_unseen(result, network, values, log_weights)
+
+
+def _check_mass(network: Network, log_weights: np.ndarray, seed: int) -> None:
+    """Both samplers estimate the probability of the evidence. A guide that finds less has missed a mode."""
+    _, plain = particles(network, 10 * default_size(network), seed)
+    ours, theirs = (np.logaddexp.reduce(logs) - np.log(len(logs)) for logs in (log_weights, plain))
+    if (effective := effective_size(plain)) >= 20 and theirs - ours > 0.1 + 4 / np.sqrt(effective):
+        raise QueryError(
+            'SVI found only part of the posterior, which may have several modes. Use method="importance".'
+        )

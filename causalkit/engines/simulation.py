@@ -11,11 +11,12 @@ import numpy as np
 from causalkit import router
 from causalkit.answer import Answer
 from causalkit.engines import support, surrogate
-from causalkit.engines.network import Network, generator, needs, network, own_kernels
+from causalkit.engines.network import Network, needs, network, own_kernels
 from causalkit.engines.sampling import as_table, unseen_rows
 from causalkit.errors import NotIdentified
 from causalkit.identification import identify_nodes
 from causalkit.query.question import Is, Question
+from causalkit.seeds import generator
 from causalkit.task import MOST_UNSEEN, Task
 
 

@@ -16,8 +16,9 @@ from causalkit_adapters.pyro import distributions
 class Distribution(Kernel):
     """`function(parents)` returns the node's Pyro distribution, from a mapping of tensors.
 
-    Parents arrive as numbers, and one with labels as the position of its state. A Bernoulli or a
-    categorical makes the node discrete, with `states` or 0, 1, ... as its states. `priors` maps the
+    Parents arrive as numbers. One with labels arrives as the position of its state, and can be compared
+    with a label, as in `parents["town"] == "big"`. A Bernoulli or a categorical
+    makes the node discrete, with `states` or 0, 1, ... as its states. `priors` maps the
     names of unknown parameters to Pyro distributions: `function` then takes them as keywords too,
     and `fit` learns their posterior.
 
@@ -64,4 +65,5 @@ class Distribution(Kernel):
             for parent in self.family.parents
         }
         node = self.family.node
-        return distributions.law(self.function, numbers, self.parameters, node.name, node.discrete)
+        labels = {p.name: p.code for p in self.family.parents if p.discrete and not p.numeric}
+        return distributions.law(self.function, numbers, labels, self.parameters, node.name, node.discrete)

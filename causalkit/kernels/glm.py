@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,18 +18,13 @@ from causalkit_adapters.statsmodels import glm
 
 
 class _Numbers(NamedTuple):
-    """A family for numbers: its law, how its mean is fitted, and its dispersion from the squared errors."""
+    """A family for numbers: its law, how it is fitted, what it allows and if it has a dispersion."""
 
     law: Callable[..., laws.Law]
     fitted_as: str
     support: Any
     allows: Callable[[np.ndarray], np.ndarray]
-    dispersion: Callable[[np.ndarray, np.ndarray, np.ndarray], float] | None = None
-
-
-def _beta_dispersion(squares: np.ndarray, mean: np.ndarray, counts: np.ndarray) -> float:
-    share = min(counts @ squares / (counts @ (mean * (1 - mean))), 0.999)
-    return share / (1 - share)
+    dispersed: bool = True
 
 
 def _whole(values: np.ndarray) -> np.ndarray:
@@ -37,22 +33,10 @@ def _whole(values: np.ndarray) -> np.ndarray:
 
 _CHOICES = ("logistic", "multinomial")
 _NUMBERS = {
-    "poisson": _Numbers(laws.Poisson, "poisson", "count", _whole),
-    "negative binomial": _Numbers(
-        laws.NegativeBinomial,
-        "poisson",
-        "count",
-        _whole,
-        lambda squares, mean, counts: counts @ (squares - mean) / (counts @ mean**2),
-    ),
-    "gamma": _Numbers(
-        laws.Gamma,
-        "gamma",
-        "positive",
-        lambda values: values > 0,
-        lambda squares, mean, counts: counts @ (squares / mean**2) / counts.sum(),
-    ),
-    "beta": _Numbers(laws.Beta, "binomial", "positive", lambda v: (v > 0) & (v < 1), _beta_dispersion),
+    "poisson": _Numbers(laws.Poisson, "poisson", "count", _whole, dispersed=False),
+    "negative binomial": _Numbers(laws.NegativeBinomial, "poisson", "count", _whole),
+    "gamma": _Numbers(laws.Gamma, "gamma", "positive", lambda values: values > 0),
+    "beta": _Numbers(laws.Beta, "binomial", "positive", lambda values: (values > 0) & (values < 1)),
 }
 PSEUDO_ROWS = 0.01
 """Rows spread over all the states of a choice, so that separated data have finite log odds."""
@@ -69,7 +53,7 @@ class GLM(Regression):
     True
     """
 
-    saved = ("distribution", "states", "weights", "spread", "covariance", "levels", "categorical")
+    saved = ("distribution", "states", "weights", "spread", "covariance", "errors", "levels", "categorical")
     _spread_name = "dispersion"
 
     def __init__(
@@ -82,12 +66,13 @@ class GLM(Regression):
         states: Sequence[Any] = (),
         categorical: Names = (),
     ) -> None:
+        family = {"binomial": "logistic", "bernoulli": "logistic"}.get(family, family)
         choose("GLM family", family, [*_CHOICES, *_NUMBERS], ModelError)
         if coefficients is None and (np.any(intercept) or dispersion is not None):
             raise ModelError(
                 "Give the GLM its coefficients as well ({} if it has no parents), or learn all of it."
             )
-        dispersed = family in _NUMBERS and _NUMBERS[family].dispersion is not None
+        dispersed = family in _NUMBERS and _NUMBERS[family].dispersed
         if coefficients is not None and dispersed != (dispersion is not None and dispersion > 0):
             raise ModelError(f"A {family} GLM takes {'a positive' if dispersed else 'no'} dispersion=.")
         super().__init__(coefficients, intercept, categorical)
@@ -122,7 +107,7 @@ class GLM(Regression):
         return _NUMBERS[self.distribution].law(predictor, *([] if self.spread is None else [self.spread]))
 
     def __str__(self) -> str:
-        return f'GLM("{self.distribution}")'
+        return f'GLM("{self.distribution}"{", curved" if self.curves else ""})'
 
     def _inflated(self, factor: float) -> float:
         return self.spread * factor**2
@@ -141,11 +126,21 @@ class GLM(Regression):
             numbers = _NUMBERS[self.distribution]
             if not (allowed := numbers.allows(response)).all():
                 raise ModelError(f"{self} does not suit {node.name}, which holds {response[~allowed][0]:g}.")
-            weights, covariance, mean = glm.fit(design, response, counts, numbers.fitted_as)
+            weights, covariance = glm.fit(design, response, counts, numbers.fitted_as)
         except BackendError as error:
             raise ModelError(
                 f"{self} could not be fitted for {node.name}: {error}. Choose another kernel."
             ) from error
-        if numbers.dispersion is None:
+        if not numbers.dispersed:
             return weights, covariance, None
-        return weights, covariance, max(float(numbers.dispersion((response - mean) ** 2, mean, counts)), 1e-9)
+        return weights, covariance, _dispersion(partial(numbers.law, design @ weights), response, counts)
+
+
+def _dispersion(law: Callable[[float], laws.Law], values: np.ndarray, counts: np.ndarray) -> float:
+    """The most likely dispersion, given the means."""
+    from scipy.optimize import minimize_scalar
+
+    def loss(log_dispersion: float) -> float:
+        return -counts @ law(np.exp(log_dispersion)).log_prob(values)
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-20, 7), options={"xatol": 1e-7}).x))

@@ -12,6 +12,7 @@ from causalkit.errors import QueryError
 from causalkit.kernels.linear import Linear
 from causalkit.kernels.protocol import Family, Kernel, Values
 from causalkit.kernels.table import Table
+from causalkit.names import listing
 from causalkit_adapters.laws import Law, Point
 
 
@@ -35,8 +36,8 @@ class Rule(Kernel):
             chosen = self.rule(self.family.decode(parents))
         except Exception as error:
             raise QueryError(
-                f"The policy for {node.name} raised {error!r}. It gets a mapping of whole arrays, "
-                "so write a choice with numpy.where."
+                f"The policy for {node.name} raised {error!r}. It gets a mapping of whole arrays "
+                f"for its inputs ({listing(self.inputs)}) alone. Write a choice with numpy.where."
             ) from error
         return Point(node.encode(np.atleast_1d(chosen)))
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from causalkit.data import Dataset, Variable
 from causalkit.errors import ModelError
+from causalkit.kernels.noise import Shape, Shaped
 from causalkit.kernels.protocol import Family, Kernel, Values
 from causalkit_adapters.guard import backend
 from causalkit_adapters.laws import Categorical, Law
 
 FOLDS = 5
-MOST_RESIDUALS = 500
-"""The noise is kept as this many quantiles of the residuals."""
+MOST_CLASSES = 100
 
 
 class Learner(Kernel):
@@ -46,6 +45,10 @@ class Learner(Kernel):
             raise ModelError(
                 f"{self} needs parents that are not text to predict {name} from. Use another kernel."
             )
+        if family.node.size > MOST_CLASSES:
+            raise ModelError(
+                f"{name} has {family.node.size:,} values, too many for a classifier. Use a regressor."
+            )
         if family.node.discrete and not hasattr(self.estimator, "predict_proba"):
             raise ModelError(
                 f"{name} is discrete, so {self} needs predict_proba. Choose a classifier that has it."
@@ -69,15 +72,13 @@ class Learner(Kernel):
             errors = response - cross_val_predict(
                 self.estimator, features, response, cv=folds, params=options
             )
-        levels = (np.arange(MOST_RESIDUALS) + 0.5) / MOST_RESIDUALS
-        residuals = np.quantile(errors, levels, weights=rows.weights, method="inverted_cdf")
-        return fitted.replace(_residuals=residuals - residuals.mean(), _width=rows.total ** (-1 / 5))
+        return fitted.replace(_noise=Shape.of(errors, rows.weights))
 
     def law(self, parents: Values) -> Law:
         features = self._features(parents)
         with backend(f"{self} for {self.family.node.name}"):
             if not self.family.node.discrete:
-                return _Additive(self.estimator.predict(features), self._residuals, self._width)
+                return Shaped(self.estimator.predict(features), 1.0, self._noise)
             table = np.zeros((len(features), self.family.node.size))
             table[:, self.estimator.classes_] = self.estimator.predict_proba(features)
         return Categorical(table, np.arange(len(table)))
@@ -99,39 +100,4 @@ class Learner(Kernel):
         return np.hstack([block.reshape(len(block), -1) for block in blocks])
 
     _seen: dict[str, np.ndarray]
-    _residuals: np.ndarray
-    _width: float
-
-
-@dataclass(frozen=True)
-class _Additive:
-    """A mean plus a kernel density estimate of the residuals, shrunk so that it keeps their variance."""
-
-    mean: np.ndarray
-    residuals: np.ndarray
-    width: float
-
-    def sample(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        centres, sd = self._mixture()
-        return self.mean + rng.choice(centres, size) + sd * rng.standard_normal(size)
-
-    def log_prob(self, values: np.ndarray) -> np.ndarray:
-        from scipy.special import logsumexp
-
-        centres, sd = self._mixture()
-        errors = values - self.mean
-        # The density is smooth, so a fine grid stands in for one sum over the centres in every row.
-        grid = np.linspace(centres[0] - 8 * sd, centres[-1] + 8 * sd, 2000)
-        inside = errors.clip(grid[0], grid[-1])
-        density = logsumexp(-0.5 * ((grid[:, None] - centres) / sd) ** 2, axis=1)
-        tail = np.abs(errors - inside) / sd
-        return (
-            np.interp(inside, grid, density)
-            - 8 * tail
-            - tail**2 / 2
-            - np.log(len(centres) * sd * np.sqrt(2 * np.pi))
-        )
-
-    def _mixture(self) -> tuple[np.ndarray, float]:
-        shrink = 1 / np.sqrt(1 + self.width**2)
-        return self.residuals * shrink, max(self.width * shrink * self.residuals.std(), 1e-12)
+    _noise: Shape

@@ -26,7 +26,7 @@ class Linear(Regression):
     True
     """
 
-    saved = ("weights", "spread", "covariance", "levels", "categorical")
+    saved = ("weights", "spread", "covariance", "errors", "levels", "categorical")
 
     def __init__(
         self,

@@ -12,6 +12,7 @@ import pandas as pd
 from causalkit.data import Dataset, Variable
 from causalkit.display.card import Card
 from causalkit.errors import ModelError, QueryError
+from causalkit.kernels.curves import Curves
 from causalkit.kernels.protocol import Family, Kernel, Values
 from causalkit.names import Names, as_names, listing
 
@@ -42,18 +43,26 @@ class Regression(Kernel):
     first. `levels` holds those states, and `spread` is the law's second parameter, if it has one.
     """
 
-    differentiable = True
+    prior_precision = 1e-6
 
     weights: Any = None
     spread: Any = None
     covariance: np.ndarray | None = None
     levels: Mapping[str, Sequence[int]] = {}
+    curves: Curves | None = None
+    """For a default kernel whose data asked for them, the columns that stand in for `terms`."""
+    errors: np.ndarray | None = None
+    """After EM, draws for `nudged`, in an order that the kernels learned with it share."""
 
     def __init__(self, coefficients: Mapping[str, Any] | None, intercept: Any, categorical: Names) -> None:
         if not isinstance(coefficients, Mapping | None):
             raise ModelError(f"coefficients maps parents to numbers, as in {{'X': 2}}, not {coefficients!r}.")
         self._stated = None if coefficients is None else (intercept, dict(coefficients))
         self.categorical = as_names(categorical)
+
+    @property
+    def differentiable(self) -> bool:  # type: ignore[override]
+        return self.curves is None
 
     @property
     def complete(self) -> bool:
@@ -78,7 +87,7 @@ class Regression(Kernel):
     @property
     def coefficients(self) -> dict[str, Any]:
         """The weight of each term: of `"age"` for a number, and of `"town=big"` for a state."""
-        return {str(term): weight for term, weight in zip(self.terms, self.weights[1:], strict=True)}
+        return dict(zip(self._labels, self.weights[1:], strict=True))
 
     def bind(self, family: Family) -> Self:
         name = family.node.name
@@ -100,8 +109,7 @@ class Regression(Kernel):
     def predictor(self, parents: Values) -> Any:
         """The linear predictor in each row, with a last axis over states if `weights` has one."""
         total = self.weights[0]
-        for term, weight in zip(self.terms, self.weights[1:], strict=True):
-            column = term.column(parents)
+        for column, weight in zip(self._columns(parents), self.weights[1:], strict=True):
             total = total + (column[..., None] if self.weights.ndim == 2 else column) * weight
         return total
 
@@ -118,7 +126,7 @@ class Regression(Kernel):
     def standard_design(self, rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
         """The design with unit-free columns, and the matrix that restores its weights' units."""
         name = self.family.node.name
-        design = np.column_stack([np.ones(len(rows)), *(term.column(rows.columns) for term in self.terms)])
+        design = np.column_stack([np.ones(len(rows)), *self._columns(rows.columns)])
         if rows.total <= design.shape[1]:
             raise ModelError(
                 f"{self} for {name} has {design.shape[1]} weights, and only {rows.total:g} rows."
@@ -131,7 +139,7 @@ class Regression(Kernel):
         spectrum, directions = np.linalg.eigh(design.T * rows.weights @ design / rows.total)
         if spectrum[0] < 1e-12:
             tied = [
-                term for term, part in zip(self.terms, directions[1:, 0], strict=True) if abs(part) > 1e-4
+                term for term, part in zip(self._labels, directions[1:, 0], strict=True) if abs(part) > 1e-4
             ]
             raise ModelError(
                 f"The data cannot tell the effect of {listing(tied)} on {name}: constant, or fixed by one "
@@ -142,6 +150,8 @@ class Regression(Kernel):
         return design, unscale
 
     def draws(self, count: int, rng: np.random.Generator) -> Sequence[Self] | None:
+        if self.errors is not None:
+            return [*map(self.nudged, self.errors[:count])] or None
         if self.covariance is None:
             return super().draws(count, rng)
         freedom = max(self.observations - len(self.weights), 1)
@@ -158,10 +168,39 @@ class Regression(Kernel):
             for factor, error in zip(inflation, errors, strict=True)
         ]
 
+    @property
+    def freedom(self) -> int:
+        """How many numbers `nudged` takes."""
+        return self.weights.size + (self.spread is not None)
+
+    def nudged(self, step: np.ndarray) -> Self:
+        """A copy with the weights, and then the spread, moved by about `step` standard errors."""
+        move = step[: self.weights.size] * np.sqrt(np.diag(self.covariance).clip(0))  # type: ignore[arg-type]
+        spread = self.spread and self.spread * np.exp(step[-1] / np.sqrt(self.observations))
+        return self.replace(weights=self.weights + move.reshape(self.weights.shape), spread=spread)
+
+    def record(self) -> dict[str, Any]:
+        return {**(super().record() or {}), "curves": self.curves and self.curves.record()}
+
+    @classmethod
+    def restore(cls, record: Mapping[str, Any], family: Family) -> Self:
+        return (
+            super()
+            .restore(record, family)
+            .replace(curves=record["curves"] and Curves.restore(record["curves"]))
+        )
+
     def unseen(self, parents: Values) -> np.ndarray | None:
         partial = [p.name for p in self.family.parents if len(self.levels.get(p.name, p.states)) < p.size]
         strange = [np.isin(parents[name], self.levels[name], invert=True) for name in partial]
         return np.any(strange, axis=0) if strange else None
+
+    def _columns(self, parents: Values) -> Any:
+        return self.curves.columns(parents) if self.curves else (term.column(parents) for term in self.terms)
+
+    @property
+    def _labels(self) -> list[str]:
+        return self.curves.labels if self.curves else [*map(str, self.terms)]
 
     def _estimate(self, design: np.ndarray, rows: Dataset) -> tuple[np.ndarray, np.ndarray, float | None]:
         """The weights of the design's columns, their covariance, and the spread."""
@@ -206,7 +245,7 @@ class Regression(Kernel):
     def _card(self) -> Card:
         if self.weights is None:
             return super()._card()
-        labels = ["(intercept)", *map(str, self.terms)]
+        labels = ["(intercept)", *self._labels]
         columns = self.family.node.index if self.weights.ndim == 2 else ["coefficient"]
         table = pd.DataFrame(self.weights, labels, columns)
         if self.covariance is not None and self.weights.ndim == 1:

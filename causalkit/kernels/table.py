@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -35,21 +36,27 @@ class Table(Kernel):
     """
 
     differentiable = True
-    saved = ("probabilities", "states", "parents", "prior", "support")
+    saved = ("probabilities", "states", "parents", "prior", "support", "errors")
 
     support: np.ndarray | None = None
     """The number of observations behind each row of a learned table."""
+
+    errors: np.ndarray | None = None
+    """After EM, draws for `nudged`, in an order that the kernels learned with it share."""
 
     def __init__(
         self,
         probabilities: Any = None,
         *,
-        states: Sequence[Any] | None = None,
+        states: Sequence[Any] | int | None = None,
         parents: Names | None = None,
         prior: float = 0,
     ) -> None:
-        if not 0 <= prior < math.inf:
-            raise ModelError(f"prior is a pseudo-count, so it must be 0 or more, not {prior}.")
+        if not (isinstance(prior, Real) and 0 <= float(prior) < math.inf):
+            raise ModelError(f"prior is a pseudo-count, so it must be a number, 0 or more, not {prior!r}.")
+        if isinstance(states, str):
+            raise ModelError(f"states= takes a list of states, or their number, not {states!r}.")
+        states = range(states) if isinstance(states, int) else states
         self.prior = prior
         self.parents = None if parents is None else as_names(parents)
         self._labels: pd.Index | None = None
@@ -111,6 +118,8 @@ class Table(Kernel):
         return Categorical(self.probabilities.reshape(-1, self.family.node.size), self._line(parents))
 
     def draws(self, count: int, rng: np.random.Generator) -> Sequence[Self] | None:
+        if self.errors is not None:
+            return [*map(self.nudged, self.errors[:count])] or None
         if self.support is None:
             return super().draws(count, rng)
         # One extra observation spread over each row keeps a cell of one or two cases from being certain.
@@ -120,6 +129,22 @@ class Table(Kernel):
             concentration + max(0, 1 / size - self.prior), (count, *self.family.shape)
         )
         return [self.replace(probabilities=table) for table in gammas / gammas.sum(axis=-1, keepdims=True)]
+
+    @property
+    def freedom(self) -> int:
+        """How many numbers `nudged` takes."""
+        return math.prod(self.family.shape)
+
+    @property
+    def prior_precision(self) -> float:
+        """What is known of each of those numbers before any data."""
+        return max(self.prior, 1 / self.family.node.size)
+
+    def nudged(self, step: np.ndarray) -> Self:
+        """A copy with `step` added to the log odds of its cells, none of which is then quite impossible."""
+        floor = self.prior_precision / (1 + np.asarray(self.support)[..., None]) / 10
+        odds = np.maximum(self.probabilities, floor) * np.exp(step.reshape(self.family.shape))
+        return self.replace(probabilities=odds / odds.sum(axis=-1, keepdims=True))
 
     def unseen(self, parents: Values) -> np.ndarray | None:
         return None if self.covered else np.ravel(self.support)[self._line(parents)] == 0  # type: ignore[arg-type]
@@ -188,7 +213,12 @@ class Table(Kernel):
             )
         if self.states is not None and self.states != family.node.states:
             table = table[..., np.argsort([family.node.code(state) for state in self.states])]
-        return {"probabilities": table, "support": support}
+        moved = self.errors is not None and not np.array_equal(table, self.probabilities)
+        return {
+            "probabilities": table,
+            "support": support,
+            "errors": np.empty((0, 0)) if moved else self.errors,
+        }
 
 
 def _checked(probabilities: Any) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from causalkit.data import Schema, Variable
-from causalkit.errors import DataError, ModelError
+from causalkit.errors import ModelError
 from causalkit.graph import Graph
 from causalkit.kernels import Family, Kernel
 from causalkit.names import listing
@@ -66,11 +66,3 @@ def guessed(graph: Graph, kernels: Mapping[str, Kernel]) -> frozenset[str]:
 def bound(kernel: Kernel, family: Family) -> Kernel:
     """The kernel for this family, with its posterior draws."""
     return kernel.bind(family).replace(posterior=tuple(draw.bind(family) for draw in kernel.posterior))
-
-
-def untaught(family: Family) -> DataError:
-    """The error for a kernel that has no row to learn from."""
-    return DataError(
-        f"No row can teach the kernel of {family.node.name}: each lacks one of {listing(family.names)}, "
-        "or had the node set by an experiment."
-    )

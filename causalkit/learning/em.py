@@ -1,7 +1,7 @@
-"""Tables from rows: by counting where the rows are complete, and by EM where they are not."""
+"""Tables from incomplete rows, by exact EM."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,80 +10,46 @@ from causalkit.contraction import Factor, beliefs
 from causalkit.data import Dataset
 from causalkit.engines.factors import allowed, restrict
 from causalkit.errors import ModelError
-from causalkit.kernels import Kernel, Table
-from causalkit.learning.binding import untaught
+from causalkit.kernels import Table
+from causalkit.learning import information
 from causalkit.parallel import progress
 from causalkit.query.question import Each
 
 RESTARTS = 8
 MOST_ITERATIONS = 3_000
-TOLERANCE = 1e-9
+TOLERANCE = 1e-8
 """EM stops when an iteration adds less than this to the log-likelihood of the average row."""
+MOST_SCORED_ROWS = 10_000
 
 Tables = dict[str, Table]
 
 
 def learn(
-    kernels: Mapping[str, Kernel], nodes: Sequence[str], rows: Dataset, seed: int, restarts: int | None
+    tables: Tables, free: Sequence[str], rows: Dataset, seed: int, restarts: int | None
 ) -> tuple[Tables, dict[str, Any]]:
-    """The tables of `nodes`, and EM's report if it ran. Tables given in full stay, and inform the rest."""
-    tables = {node: kernel for node, kernel in kernels.items() if isinstance(kernel, Table)}
-    names = dict.fromkeys(name for table in tables.values() for name in table.family.names)
-    gaps = {name for name in names if name not in rows.columns or rows.has_gaps(name)}
-    # A node with no table of its own cannot be filled in, so the families that hold it use complete rows.
-    joint = {
-        n: t
-        for n, t in tables.items()
-        if gaps & set(t.family.names) and gaps & set(t.family.names) <= tables.keys()
-    }
-    while orphans := [n for n, table in joint.items() if not gaps & set(table.family.names) <= joint.keys()]:
-        joint = {node: table for node, table in joint.items() if node not in orphans}
-    learned = {node: _counted(tables[node], rows) for node in nodes if node not in joint}
-    if not (free := [node for node in nodes if node in joint]):
-        return learned, {}
+    """The tables of `free`, and a report. The others were given in full, and inform them.
 
-    latent = any(name not in rows.columns for name in joint)
-    steps = [_Expectation.of(joint, part) for part in _by_experiment(joint, rows)]
+    A table whose family has no latent node arrives fitted on its complete rows.
+    """
+    latent = {node for node, table in tables.items() if not rows.columns.keys() >= set(table.family.names)}
+    steps = [_Expectation.of(tables, part) for part in _by_experiment(tables, rows)]
     rngs = np.random.default_rng(seed).spawn(restarts or (RESTARTS if latent else 1))
     runs = [
-        _climb(_start(joint, free, rows, rng, run > 0), free, steps, rows.total)
+        _climb(_start(tables, free, latent if run == 0 else free, rows, rng), free, steps, rows.total)
         for run, rng in enumerate(progress(rngs, "EM"))
     ]
     best, _, iterations = max(runs, key=lambda run: run[1])
-    for node in free:
-        # Filled-in counts overstate what is known, so only complete families vouch for a row of a table.
-        counted = (
-            None
-            if latent and not rows.columns.keys() >= set(best[node].family.names)
-            else _counted(best[node], rows)
-        )
-        learned[node] = best[node].replace(
-            support=counted and counted.support, observations=rows.natural([node]).total
-        )
-    return learned, {
-        "log_likelihood": sum(
-            step.add(best, {n: np.zeros(t.family.shape) for n, t in best.items()}) for step in steps
-        )
-        + sum(
-            _log_likelihood(table, rows) for node, table in (tables | learned).items() if node not in joint
-        ),
-        "em_iterations": iterations,
-        "em_restarts": len(runs),
-        "em_converged": iterations < MOST_ITERATIONS,
+    # Filled-in counts overstate what is known, so only complete families vouch that a row was seen.
+    learned = {
+        node: best[node].replace(support=tables[node].support, observations=rows.natural([node]).total)
+        for node in free
     }
-
-
-def _counted(table: Table, rows: Dataset) -> Table:
-    counted = table.fit(rows.natural([table.family.node.name]), 0)
-    if not (total := float(np.sum(counted.support))):  # type: ignore[arg-type]
-        raise untaught(table.family)
-    return counted.replace(observations=total)
-
-
-def _log_likelihood(table: Table, rows: Dataset) -> float:
-    counts = rows.natural([table.family.node.name]).tally(table.family.names)
-    with np.errstate(divide="ignore"):
-        return float(counts[counts > 0] @ np.log(table.probabilities[counts > 0]))
+    scorable = not latent and sum(table.freedom for table in learned.values()) <= information.MOST_PARAMETERS
+    few = [step.thinned(np.random.default_rng(seed)) for step in steps]
+    parts = [step.scores(best, free) for step in few] if scorable else []
+    scores = {node: np.vstack([part[node] for part in parts]) for node in free} if parts else None
+    report = {"em_iterations": iterations, "em_converged": iterations < MOST_ITERATIONS}
+    return information.with_errors(learned, scores, np.concatenate([s.weights for s in few]), seed), report
 
 
 @dataclass(frozen=True)
@@ -91,7 +57,7 @@ class _Expectation:
     """The E step on distinct rows from one experiment, in which `nodes` kept their own mechanisms."""
 
     nodes: list[str]
-    known: dict[str, np.ndarray]
+    known: Mapping[str, np.ndarray]
     evidence: list[Factor]
     weights: np.ndarray
 
@@ -104,15 +70,52 @@ class _Expectation:
         nodes = [node for node in tables if node not in rows.intervened or not rows.intervened[node][0]]
         return cls(nodes, known, evidence, rows.weights)
 
-    def add(self, tables: Tables, counts: dict[str, np.ndarray]) -> float:
+    def add(self, tables: Tables, counts: Mapping[str, np.ndarray]) -> float:
         """Add the expected counts to `counts`, and return the log-likelihood."""
-        factors = [restrict(tables[n].family.names, tables[n].probabilities, self.known) for n in self.nodes]
-        masses, log_likelihoods = beliefs(factors + self.evidence, self.weights)
+        masses, log_likelihoods = beliefs(self._factors(tables) + self.evidence, self.weights)
         for node, mass in zip(self.nodes, masses, strict=False):
-            names, total = tables[node].family.names, counts[node]
-            _, cells = restrict(names, np.arange(total.size).reshape(total.shape), self.known)
-            total += np.bincount(cells.ravel(), mass.ravel(), total.size).reshape(total.shape)
+            total = counts[node]
+            total += np.bincount(self._cells(tables[node]).ravel(), mass.ravel(), total.size).reshape(
+                total.shape
+            )
         return float(self.weights @ log_likelihoods)
+
+    def scores(self, tables: Tables, free: Sequence[str]) -> dict[str, np.ndarray]:
+        """The slope of each row's log-likelihood in the log odds of each cell."""
+        rows = len(self.weights)
+        apart = [
+            (s, np.broadcast_to(v, (rows, *v.shape[v.ndim - len(s) :]))) for s, v in self._factors(tables)
+        ]
+        masses = dict(zip(self.nodes, beliefs(apart + self.evidence, np.ones(rows))[0], strict=False))
+        scores = {}
+        for node in free:
+            table = tables[node].probabilities
+            counts = np.zeros((rows, table.size))
+            if node in masses:
+                cells = np.broadcast_to(self._cells(tables[node]), masses[node].shape).reshape(rows, -1)
+                np.put_along_axis(counts, cells, masses[node].reshape(rows, -1), axis=1)
+            lines = counts.reshape(rows, *table.shape).sum(axis=-1, keepdims=True)
+            scores[node] = counts - (lines * table).reshape(rows, -1)
+        return scores
+
+    def thinned(self, rng: np.random.Generator) -> "_Expectation":
+        """A sample of the rows with the same total weight, if there are too many to score."""
+        if len(self.weights) <= MOST_SCORED_ROWS:
+            return self
+        total = self.weights.sum()
+        rows = rng.choice(len(self.weights), MOST_SCORED_ROWS, p=self.weights / total)
+        known = {name: column[rows] for name, column in self.known.items()}
+        evidence = [(scope, values[rows]) for scope, values in self.evidence]
+        return replace(self, known=known, evidence=evidence, weights=np.full(len(rows), total / len(rows)))
+
+    def _factors(self, tables: Tables) -> list[Factor]:
+        return [restrict(tables[n].family.names, tables[n].probabilities, self.known) for n in self.nodes]
+
+    def _cells(self, table: Table) -> np.ndarray:
+        """Where in the table each entry of its factor comes from."""
+        return restrict(table.family.names, np.arange(table.freedom).reshape(table.family.shape), self.known)[
+            1
+        ]
 
 
 def _by_experiment(tables: Tables, rows: Dataset) -> list[Dataset]:
@@ -125,34 +128,46 @@ def _by_experiment(tables: Tables, rows: Dataset) -> list[Dataset]:
 
 
 def _start(
-    tables: Tables, free: Sequence[str], rows: Dataset, rng: np.random.Generator, afresh: bool
+    tables: Tables, free: Sequence[str], random: Any, rows: Dataset, rng: np.random.Generator
 ) -> Tables:
-    """Complete rows where there are any. A latent family starts at random: uniform is a saddle point."""
-    start = dict(tables)
-    for node in free:
-        family = tables[node].family
-        if afresh or not rows.columns.keys() >= set(family.names):
-            start[node] = tables[node].from_counts(rng.standard_exponential(family.shape))
-        else:
-            start[node] = tables[node].from_counts(rows.natural([node]).tally(family.names) + 0.5)
-    return start
+    """Complete rows, or a draw for the `random` nodes: a uniform start is a saddle point."""
+
+    def counts(table: Table, node: str) -> np.ndarray:
+        if node in random:
+            return rng.standard_exponential(table.family.shape)
+        return rows.natural([node]).tally(table.family.names) + 0.5
+
+    return tables | {node: tables[node].from_counts(counts(tables[node], node)) for node in free}
 
 
 def _climb(
     tables: Tables, free: Sequence[str], steps: list[_Expectation], total: float
 ) -> tuple[Tables, float, int]:
-    """The tables at a local maximum, its log posterior, and the iterations that it took."""
-    previous = -np.inf
+    """The tables at a local maximum, its log posterior, and the iterations that it took.
+
+    Each step is stretched for as long as that keeps paying (Salakhutdinov and Roweis 2003).
+    """
+    safe, previous, stretch = tables, -np.inf, 1.0
     for iteration in range(1, MOST_ITERATIONS + 1):  # noqa: B007
         counts = {node: np.zeros(table.family.shape) for node, table in tables.items()}
         score = sum(step.add(tables, counts) for step in steps)
-        if score == -np.inf:
-            raise ModelError(
-                "Some rows are impossible under the tables given in full. Check those tables for zeros."
-            )
         score += sum(tables[n].prior * np.log(tables[n].probabilities).sum() for n in free if tables[n].prior)
-        tables = tables | {node: tables[node].from_counts(counts[node]) for node in free}
+        if score == previous == -np.inf:
+            raise ModelError(
+                "Some rows are impossible under the tables given in full. Check those for zeros."
+            )
+        if tables is not safe and not score > previous:
+            tables, stretch = safe, 1.0
+            continue
+        safe = tables | {node: tables[node].from_counts(counts[node]) for node in free}
         if score - previous < TOLERANCE * total:
             break
-        previous = score
-    return tables, score, iteration
+        tables = safe | {node: _stretched(tables[node], safe[node], stretch) for node in free}
+        previous, stretch = score, min(1.5 * stretch, 50)
+    return safe, max(score, previous), iteration
+
+
+def _stretched(old: Table, new: Table, stretch: float) -> Table:
+    ratio = (new.probabilities + 1e-300) / (old.probabilities + 1e-300)
+    table = new.probabilities * ratio.clip(0.5, 2) ** (stretch - 1)
+    return new.replace(probabilities=table / table.sum(axis=-1, keepdims=True))

@@ -1,17 +1,17 @@
-"""Which kernel is learned how: by counting, by EM, by a Bayesian fit, or on its own."""
+"""From a model and a user's table to the fitted model."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from causalkit.data import Dataset, Variable, read
+from causalkit.data import Variable, read
+from causalkit.engines import likelihood
 from causalkit.errors import ModelError
-from causalkit.kernels import Distribution, Family, Kernel, Table
-from causalkit.learning import bayes, binding, defaults, em
-from causalkit.learning.collection import Kernels
-from causalkit.names import choose, listing
+from causalkit.kernels import Table
+from causalkit.learning import binding
+from causalkit.learning.strategy import learn
+from causalkit.names import listing
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -55,7 +55,14 @@ def fit(
         )
     if nodes is None:
         kernels, report = learn(families, model.specified, rows, **learning)
-        return model.evolved(schema=schema, rows=rows, kernels=kernels, diagnostics=report, types=dict(types))
+        model = model.evolved(
+            schema=schema, rows=rows, kernels=kernels, diagnostics=report, types=dict(types)
+        )
+        if "em_iterations" in report and all(
+            isinstance(kernels.ready.get(node), Table) for node in graph.nodes
+        ):
+            return model.evolved(diagnostics={"log_likelihood": likelihood.total(model, rows), **report})
+        return model
 
     if given := [node for node in nodes if node in model.specified and model.specified[node].complete]:
         raise ModelError(
@@ -65,97 +72,3 @@ def fit(
         {node: families[node] for node in families if node in nodes}, model.specified, rows, **learning
     )
     return model.evolved(schema=schema, kernels=model.kernels.overlaid(kernels), diagnostics=report)
-
-
-def learn(
-    families: Mapping[str, Family],
-    specified: Mapping[str, Kernel],
-    rows: Dataset,
-    seed: int,
-    method: str | None = None,
-    **options: Any,
-) -> tuple[Kernels, dict[str, Any]]:
-    """A kernel for each family, and what the fit has to report."""
-    choose("fitting method", method or "nuts", bayes.METHODS, ModelError)
-    kernels = {
-        node: binding.bound(kernel, families[node]) for node, kernel in specified.items() if node in families
-    }
-    latent = {node for node, family in families.items() if not rows.columns.keys() >= set(family.names)}
-    pending = {}
-    for node, family in families.items():
-        if node in kernels:
-            continue
-        if defaults.tabular(family, rows) or (family.discrete and (node in latent or family.node.size == 1)):
-            kernels[node] = Table().bind(family)
-        elif node in latent:
-            kernels[node] = defaults.candidates(family, rows)[0].bind(family)
-        elif method or any(variable.shape for variable in (family.node, *family.parents)):
-            kernels[node] = _default(family, rows, seed)
-        else:
-            pending[node] = partial(_default, family, rows, seed)
-    kernels = {node: kernels[node] for node in families if node in kernels}
-    # Under a Bayesian method, a default was fitted above only to choose its family.
-    again = {node for node in kernels if method and node not in specified and kernels[node].differentiable}
-    unlearned = [node for node, kernel in kernels.items() if not kernel.complete or node in again]
-
-    jointly = _bayesian(kernels, unlearned, latent, method)
-    tables = [node for node in unlearned if isinstance(kernels[node], Table) and node not in jointly]
-    for node in unlearned:
-        if node not in jointly and node not in tables:
-            kernels[node] = _fitted(kernels[node], rows, seed)
-    counted, report = em.learn(kernels, tables, rows, seed, options.pop("restarts", None))
-    kernels |= counted
-    if jointly:
-        sampled, checks = bayes.learn(
-            kernels, jointly, rows, seed, method or "nuts", options.pop("samples", None)
-        )
-        kernels, report = kernels | sampled, report | checks
-    if options:
-        raise ModelError(
-            f"This fit has no use for {listing(options)}. EM takes restarts, and a Bayesian fit samples."
-        )
-    chosen = frozenset(kernels if method else specified.keys() & kernels.keys())
-    return Kernels(kernels, pending, chosen, frozenset(n for n in latent if kernels[n].observations)), report
-
-
-def _bayesian(
-    kernels: Mapping[str, Kernel], unlearned: list[str], latent: set[str], method: str | None
-) -> list[str]:
-    """The nodes to fit through Pyro: those asked for, those with priors, and those that EM cannot reach."""
-    beyond_em = any(not isinstance(kernels[node], Table) for node in latent)
-    return [
-        node
-        for node in unlearned
-        if isinstance(kernels[node], Distribution)
-        or (node in latent and (beyond_em or method))
-        or (method and kernels[node].differentiable and not isinstance(kernels[node], Table))
-    ]
-
-
-def _usable(family: Family, rows: Dataset) -> Dataset:
-    usable = rows.natural([family.node.name]).complete(family.names)
-    if not usable.total:
-        raise binding.untaught(family)
-    return usable
-
-
-def _fitted(kernel: Kernel, rows: Dataset, seed: int) -> Kernel:
-    family = kernel.family
-    if kernel.semi_supervised:
-        usable = rows.natural([family.node.name]).select(family.names)
-    else:
-        usable = _usable(family, rows)
-    fitted = kernel.fit(usable, seed)
-    return fitted.replace(observations=fitted.observations or usable.total)
-
-
-def _default(family: Family, rows: Dataset, seed: int) -> Kernel:
-    usable, fitted, failures = _usable(family, rows), [], []
-    for candidate in defaults.candidates(family, usable):
-        try:
-            fitted.append(_fitted(candidate.bind(family), rows, seed))
-        except ModelError as error:
-            failures.append(error)
-    if not fitted:
-        raise failures[0]
-    return defaults.best(fitted, usable)

@@ -13,7 +13,7 @@ from causalkit.data import Variable
 from causalkit.errors import ImpossibleEvidence, QueryError
 from causalkit.kernels import Family, Kernel, Table
 from causalkit.kernels.interventions import Drawn, Rule
-from causalkit.query.question import Among, Condition, Each, Is
+from causalkit.query.question import Among, Condition, Counts, Each, Is
 from causalkit.query.terms import SETS, Between, Key, Not, Policy, Shift, World, node_of
 
 if TYPE_CHECKING:
@@ -65,7 +65,10 @@ def outcome(key: Key, asked: Any, model: Model) -> Any:
     """One condition of an event."""
     variable = model.variable(node_of(key))
     condition = _condition(variable, asked)
-    if isinstance(condition, Is) and not (variable.discrete or variable.support == "count"):
+    atoms = variable.discrete or variable.support == "count"
+    if isinstance(condition, Is) and not (
+        atoms or (variable.support == "non-negative" and condition.value == 0)
+    ):
         raise QueryError(
             f"{variable.name} is {variable.type}, so any one value has probability zero. "
             f"Ask for a range, as in P({variable.name} > 3), or for its mean."
@@ -123,11 +126,13 @@ def _condition(variable: Variable, asked: Any) -> Condition:
         return Is(value(variable, asked))
     if isinstance(asked, Between) and variable.numeric:
         return Among(asked.holds(variable.numbers(np.arange(variable.size)))) if variable.discrete else asked
-    if isinstance(asked, Between) or not variable.discrete:
+    if isinstance(asked, Between) or not (variable.discrete or variable.support == "count"):
         instead = "a set of its states" if variable.discrete else "one value or a range"
         raise QueryError(f"{variable.name} is {variable}, so give {instead}.")
     states = asked.value if isinstance(asked, Not) else asked
     codes = [value(variable, state) for state in (states if isinstance(states, SETS) else [states])]
+    if not variable.discrete:
+        return Counts(tuple(codes), isinstance(asked, Not))
     return Among(np.isin(np.arange(variable.size), codes, invert=isinstance(asked, Not)))
 
 
@@ -147,6 +152,8 @@ def _setting(variable: Variable, asked: Any, model: Model) -> Any:
         raise QueryError(
             f"do must say what {variable.name} becomes: one value, or a distribution over several."
         )
+    if isinstance(asked, Mapping) and len(certain := [state for state in asked if asked[state]]) == 1:
+        asked = certain[0] if asked[certain[0]] == 1 else asked
     kernel = _as_kernel(variable, asked)
     if kernel is None:
         return Is(value(variable, asked))
@@ -172,5 +179,9 @@ def _as_kernel(variable: Variable, asked: Any) -> Kernel | None:
         probabilities[[value(variable, state) for state in asked]] = list(asked.values())
         return Table(probabilities, states=variable.states)
     if hasattr(asked, "rvs"):
+        if not variable.numeric:
+            raise QueryError(
+                f"{variable.name} takes labels. Give its distribution as {{state: probability}}."
+            )
         return Drawn(asked)
     return asked if isinstance(asked, Kernel) else None

@@ -34,6 +34,17 @@ class Among:
         return self.mask[values]
 
 
+@dataclass(frozen=True)
+class Counts:
+    """Any of these values of a count or, if `excluded`, any other."""
+
+    counts: tuple[float, ...]
+    excluded: bool = False
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        return np.isin(values, self.counts, invert=self.excluded)
+
+
 @dataclass(frozen=True, eq=False)
 class Each:
     """One encoded value for each row of a batch. An empty cell leaves the node alone in that row."""
@@ -41,7 +52,7 @@ class Each:
     values: np.ndarray
 
 
-Condition = Is | Among | Between | Each
+Condition = Is | Among | Between | Counts | Each
 """What is known of a node. `Between` remains only for continuous ones."""
 
 ROLES = ("do", "given", "factual")
@@ -60,7 +71,7 @@ class Question:
     schema: Schema
     asks: Literal["distribution", "probability", "mean", "mode"]
     targets: tuple[Key, ...]
-    event: Mapping[Key, Is | Among | Between] = field(default_factory=dict)
+    event: Mapping[Key, Is | Among | Between | Counts] = field(default_factory=dict)
     do: Mapping[str, Any] = field(default_factory=dict)
     given: Mapping[Key, Condition] = field(default_factory=dict)
     factual: Mapping[str, Condition] = field(default_factory=dict)

@@ -78,3 +78,28 @@ def test_a_query_too_large_to_be_exact_is_sampled_or_refused():
     assert answer.engine == "pyro"
     assert "too large" in answer.flags[0]
     np.testing.assert_allclose(answer.value, 1 / 8, atol=0.015)
+
+
+def test_svi_that_misses_a_mode_is_an_error():
+    kernels = {"x": ck.Linear(sd=1), "y": ck.Distribution(lambda p: dist.Normal(p["x"] ** 2, 0.1))}
+    with pytest.raises(ck.QueryError, match="several modes"):
+        ck.Model("x -> y", kernels).query("E[x | y=4]", method="svi")
+
+
+def test_a_distribution_can_compare_a_parent_with_its_labels():
+    def model(label):
+        kernel = ck.Distribution(lambda p: dist.Normal(5.0 * (p["c"] == label), 1))
+        return ck.Model("c -> y", {"c": ck.Table({"a": 0.5, "b": 0.5}), "y": kernel})
+
+    assert close(model("b").query("E[y | c=b]"), 5)
+    with pytest.raises(ck.CausalKitError, match="Unknown state of c"):
+        model("z").query("E[y | c=b]")
+
+
+def test_sets_of_counts_and_counts_that_are_not_whole():
+    model = ck.Model("x -> k", {"x": ck.Linear(sd=1), "k": ck.GLM("poisson", {"x": 1}, intercept=2)})
+    chances = stats.poisson(np.exp(2)).pmf([6, 7])
+    assert close(model.query("P(k in {6, 7} | x=0)"), chances.sum())
+    assert close(model.query("P(k != 7 | x=0)"), 1 - chances[1])
+    with pytest.raises(ck.QueryError, match="impossible"):
+        model.query("E[x | k=7.5]")

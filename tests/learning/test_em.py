@@ -48,3 +48,28 @@ def test_the_survey_with_education_latent(shared):
     graph = ck.Graph("A -> E <- S; E -> O -> T; E -> R -> T", latent="E")
     model = ck.Model(graph, {"E": ck.Table(states=[0, 1])}).fit(rows)
     assert model.log_likelihood() == pytest.approx(-1519.56, abs=0.01)
+
+
+def test_intervals_allow_for_what_the_empty_cells_hid():
+    def interval(rng):
+        b = rng.integers(0, 2, 2000)
+        c = np.where(rng.random(2000) < 0.85, b, 1 - b)
+        rows = pd.DataFrame({"b": np.where((c == 1) & (rng.random(2000) < 0.9), np.nan, b), "c": c})
+        return ck.Model("b -> c").fit(rows).query("P(c=1 | do(b=0))", engine="einsum").interval
+
+    low, high = np.transpose([*map(interval, np.random.default_rng(0).spawn(50))])
+    assert np.mean((low < 0.15) & (high > 0.15)) >= 0.88
+    assert np.mean(high - low) < 0.16
+
+
+@pytest.mark.parametrize("cause", [lambda rng: rng.integers(0, 2, 3000), lambda rng: rng.normal(size=3000)])
+def test_a_cause_that_is_missing_where_its_continuous_effect_is_large(cause):
+    rng = np.random.default_rng(0)
+    x = cause(rng)
+    y = 2 * x + rng.normal(size=3000)
+    rows = pd.DataFrame({"x": np.where((y > y.mean()) & (rng.random(3000) < 0.8), np.nan, x), "y": y})
+    model = ck.Model("x -> y").fit(rows)
+    assert rows["x"].mean() < x.mean() - 0.15
+    assert model.query("E[x]").value == pytest.approx(x.mean(), abs=0.04)
+    low, high = model.query("E[y | x=1] - E[y | x=0]").interval
+    assert 1.75 < low < 2 < high < 2.25

@@ -66,3 +66,16 @@ def test_which_tables_changed():
     before = ck.datasets.survey_model()
     after = before.replace({"R": ck.Table([[0.5, 0.5], [0.94, 0.06]], states=["big", "small"])})
     assert ck.changes(before.graph, before.sample(2000), after.sample(2000, seed=1)).changed == ("R",)
+
+
+@pytest.mark.parametrize("observed", [0, 1000])
+@pytest.mark.parametrize("latent", [(), "z"])
+def test_a_trial_settles_an_effect_whether_or_not_the_confounder_was_measured(observed, latent):
+    rows = pd.concat(
+        [world().sample(3000, do={"x": ck.Linear(sd=1)}), world().sample(1000, seed=1)[:observed]]
+    )
+    model = ck.Model(ck.Graph(GRAPH, latent=latent)).fit(rows, intervened={"x": np.arange(len(rows)) < 3000})
+    assert effect(model) == pytest.approx(2, abs=0.15)
+    if not observed:
+        with pytest.raises(ck.QueryError, match="set x in every row"):
+            model.query("E[x]")

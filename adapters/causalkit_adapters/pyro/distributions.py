@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -40,11 +41,17 @@ class PyroLaw:
 
 
 def law(
-    function: Any, parents: Mapping[str, Any], parameters: Mapping[str, Any], node: str, discrete: bool
+    function: Any,
+    parents: Mapping[str, Any],
+    labels: Mapping[str, Callable[[Any], int]],
+    parameters: Mapping[str, Any],
+    node: str,
+    discrete: bool,
 ) -> PyroLaw:
-    """The distribution that `function` gives for these parents."""
+    """The distribution that `function` gives for these parents. `labels` finds a state's position."""
     with backend(f"The Distribution for {node}"):
         inputs = {name: tensor(values) for name, values in parents.items()}
+        inputs |= {name: _labelled(inputs[name], position) for name, position in labels.items()}
         return PyroLaw(_call(function, inputs, {n: real(v) for n, v in parameters.items()}), discrete)
 
 
@@ -59,12 +66,41 @@ def describe(
         with dist.validation_enabled(False):
             parameters = {name: prior.sample().double() for name, prior in priors.items()}
             try:
-                found = _call(function, dict.fromkeys(parents, real([1.0])), parameters)
+                found = _call(
+                    function, dict.fromkeys(parents, _labelled(real([1.0]), lambda _: 1)), parameters
+                )
             except IndexError:
-                found = _call(function, dict.fromkeys(parents, tensor([1])), parameters)
+                found = _call(
+                    function, dict.fromkeys(parents, _labelled(tensor([1]), lambda _: 1)), parameters
+                )
         if isinstance(found, dist.Bernoulli | dist.Categorical):
             return len(found.enumerate_support(expand=False)), "real", ()
         return 0, "count" if found.support.is_discrete else "real", tuple(found.event_shape)
+
+
+def _labelled(positions: Any, position: Callable[[Any], int]) -> Any:
+    """Positions that can be compared with labels too. A plain tensor is unequal to any text, silently."""
+    labelled = positions.as_subclass(_labelled_class())
+    labelled.position = position
+    return labelled
+
+
+@cache
+def _labelled_class() -> type:
+    import torch
+
+    class Labelled(torch.Tensor):
+        # As in `torch.nn.Parameter`: whatever is worked out from one is a plain tensor.
+        __torch_function__ = torch.nn.Parameter.__torch_function__
+        __hash__ = torch.Tensor.__hash__
+
+        def __eq__(self, other: Any) -> Any:
+            return self.eq(self.position(other) if isinstance(other, str) else other)
+
+        def __ne__(self, other: Any) -> Any:
+            return ~(self == other)
+
+    return Labelled
 
 
 def _call(function: Any, parents: Mapping[str, Any], parameters: Mapping[str, Any]) -> Any:

@@ -9,8 +9,8 @@ from causalkit_adapters.guard import backend
 @backend("statsmodels")
 def fit(
     design: np.ndarray, response: np.ndarray, counts: np.ndarray, family: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The coefficients, their sandwich covariance and the fitted means of a GLM.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients of a GLM, and their sandwich covariance.
 
     `family` is "binomial", "poisson" or "gamma" (with a log link). `counts` are frequencies.
     """
@@ -31,7 +31,7 @@ def fit(
     weight = slope / distribution.variance(result.mu)
     bread = np.linalg.pinv(design.T * (counts * weight * slope) @ design)
     meat = design.T * (counts * (weight * (response - result.mu)) ** 2) @ design
-    return result.params, bread @ meat @ bread, result.mu
+    return result.params, bread @ meat @ bread
 
 
 @backend("statsmodels")
