@@ -69,7 +69,7 @@ def back_door(graph: Graph, x: Names, y: Names) -> BackDoor | None:
     if not x or not y:
         raise GraphError("Adjustment needs a treatment and an outcome. Name at least one node for each.")
     marks = equivalence.settled(graph)
-    first = set(_first_steps(marks, x, y))
+    first = set(first_steps(marks, x, y))
     if not all(equivalence.visible(graph.kind, marks, a, b) for a, b in first):
         return None
     forbidden = marks.reach((b, b) for _, b in first)
@@ -77,7 +77,7 @@ def back_door(graph: Graph, x: Names, y: Names) -> BackDoor | None:
     return BackDoor(x, y, neighbours(graph.nodes, edges), set(graph.observed).difference(x, y, forbidden))
 
 
-def _first_steps(marks: Marks, x: Nodes, y: Nodes) -> Iterator[tuple[str, str]]:
+def first_steps(marks: Marks, x: Nodes, y: Nodes) -> Iterator[tuple[str, str]]:
     """The first edges of the possibly causal paths from `x` to `y` that do not come back to `x`."""
     for a in x:
         behind = {*x, *marks.parents(a)}

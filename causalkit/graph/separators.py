@@ -29,17 +29,17 @@ def separators(graph: Graph, x: Names, y: Names) -> Lazy[Nodes]:
 
 def minimal_separators(near: Neighbours, x: Nodes, y: Nodes, allowed: Collection[str]) -> Iterator[set[str]]:
     """Each subset of `allowed` that separates and has no node to spare, starting nearest to `x`."""
-    moral = _moral(near, reach(near.parents, x + y))
+    links = moral(near, reach(near.parents, x + y))
     cuttable = set(allowed).difference(x, y)
     # Each entry holds nodes that must lie on the side of x, and nodes that must not.
     pending: list[tuple[set[Any], set[str]]] = [(set(x), set())]
     while pending:
         seeds, barred = pending.pop()
-        side = reach(moral, seeds, avoid=cuttable)
+        side = reach(links, seeds, avoid=cuttable)
         if not side.isdisjoint(y):
             continue
-        cut = _border(moral, reach(moral, y, avoid=_border(moral, side)))
-        side = reach(moral, x, avoid=cut)
+        cut = _border(links, reach(links, y, avoid=_border(links, side)))
+        side = reach(links, x, avoid=cut)
         if side.isdisjoint(barred):
             yield cut
             free = sorted(cut - barred)
@@ -61,19 +61,19 @@ def all_separators(near: Neighbours, x: Nodes, y: Nodes, allowed: Sequence[str])
             pending += [((*chosen, allowed[decided]), decided + 1), (chosen, decided + 1)]
 
 
-def _moral(near: Neighbours, ancestors: set[str]) -> dict[Any, list[Any]]:
+def moral(near: Neighbours, ancestors: set[str]) -> dict[Any, list[Any]]:
     """The moral graph of an ancestral set. A numbered hub stands for each clique, to keep it sparse."""
-    moral: dict[Any, list[Any]] = {node: [] for node in ancestors}
+    links: dict[Any, list[Any]] = {node: [] for node in ancestors}
     others, placed = near.parents.keys() - ancestors, set[str]()
     for hub, node in enumerate(ancestors):
         if node not in placed:
             district = reach(near.siblings, [node], avoid=others)
             placed |= district
-            moral[hub] = list(district.union(*(near.parents[member] for member in district)))
-            for member in moral[hub]:
-                moral[member].append(hub)
-    return moral
+            links[hub] = list(district.union(*(near.parents[member] for member in district)))
+            for member in links[hub]:
+                links[member].append(hub)
+    return links
 
 
-def _border(moral: dict[Any, list[Any]], side: set[Any]) -> set[str]:
-    return {other for node in side for other in moral[node]} - side
+def _border(links: dict[Any, list[Any]], side: set[Any]) -> set[str]:
+    return {other for node in side for other in links[node]} - side
