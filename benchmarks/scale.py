@@ -9,8 +9,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
 import pandas as pd
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -42,17 +44,7 @@ def write(folder: Path, rows: int) -> None:
 
 
 def scan(engine: str, files: str) -> Any:
-    if engine == "DuckDB":
-        import duckdb
-
-        return duckdb.read_parquet(files)
-    if engine == "Polars":
-        import polars
-
-        return polars.scan_parquet(files)
-    import dask.dataframe
-
-    return dask.dataframe.read_parquet(files)
+    return duckdb.read_parquet(files) if engine == "DuckDB" else polars.scan_parquet(files)
 
 
 def gap(one: ck.Model, other: ck.Model) -> float:
@@ -60,10 +52,10 @@ def gap(one: ck.Model, other: ck.Model) -> float:
     return max(float((a - b).abs().to_numpy().max()) for a, b in tables)
 
 
-def measure(engine: str, folder: Path, files: str) -> dict[str, str]:
+def measure(engine: str, folder: Path) -> dict[str, str]:
     """Runs in a process of its own, so that the peak memory is this fit's."""
     start = time.perf_counter()
-    model = ck.Model(GRAPH).fit(scan(engine, str(folder / files)))
+    model = ck.Model(GRAPH).fit(scan(engine, str(folder / "*.parquet")))
     duration = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     first = str(folder / "000.parquet")
@@ -83,13 +75,11 @@ def main(rows: int = ROWS) -> None:
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
         pool.submit(write, folder := Path(name), rows).result()
-        runs = [("DuckDB", "*.parquet"), ("Polars", "*.parquet"), ("Dask", "00*.parquet")]
-        results = [pool.submit(measure, engine, folder, files).result() for engine, files in runs]
+        results = [pool.submit(measure, engine, folder).result() for engine in ("DuckDB", "Polars")]
     method = (
         f"A network of {len(NODES)} text columns is fitted on Parquet files of its own samples, through a "
-        "lazy frame, in a fresh process whose peak resident memory is reported. Dask, the slowest, reads "
-        f"ten of the files. On a slice of {SLICE:,} rows, each engine's tables equal those fitted in memory "
-        "exactly."
+        "lazy frame, in a fresh process whose peak resident memory is reported. On a slice of "
+        f"{SLICE:,} rows, each engine's tables equal those fitted in memory exactly."
     )
     report("Past memory", method, results)
 

@@ -20,6 +20,7 @@ parser.add_argument("--query", required=True, help='a question, such as "P(Y | d
 parser.add_argument("--graph", help="arrows, or a file that holds them; left out, a graph is discovered")
 parser.add_argument("--out", type=Path, default="report.html", help="where the report goes (%(default)s)")
 parser.add_argument("--columns", nargs="+", help="the columns to discover a graph among (all of them)")
+parser.add_argument("--drop", nargs="+", default=[], help="columns to leave out, such as an identifier")
 parser.add_argument("--types", nargs="+", default=[], metavar="COLUMN=TYPE", help="discrete or continuous")
 parser.add_argument("--counts", help="the column that says how often each row occurred")
 parser.add_argument("--skip", type=int, help="the number of lines above the column names")
@@ -41,6 +42,7 @@ try:
 
     # Your data goes here.
     data = ck.read_table(args.table, columns and [*columns, *filter(None, [args.counts])], **spelling)
+    data = data.drop(columns=args.drop, errors="ignore")
 
     graph = graph or ck.discover(data, **typing)
     tests = ck.falsify(graph, data, **typing)
@@ -62,5 +64,5 @@ try:
 except UnicodeDecodeError:
     sys.exit(f"{args.graph} is not UTF-8 text. Save it again with that encoding.")
 except ck.CausalKitError as error:
-    sys.exit(f"{error} (Here name=value is --name value, and --columns leaves columns out: see --help.)")
+    sys.exit(f"{error} (Here name=value is --name value, and --drop leaves a column out: see --help.)")
 print(answer, f"The report is in {args.out}.", sep="\n")

@@ -60,7 +60,7 @@ class Deferred(Dataset):
     def whole(self) -> Dataset:
         return self.fetch(tuple(self.schema))
 
-    @cached_property
+    @property
     def columns(self) -> Mapping[str, np.ndarray]:
         return _OnDemand(self.schema, lambda name: self.whole[name])
 

@@ -121,7 +121,7 @@ def _rows(rows: Dataset) -> dict[str, Any]:
 def _needing_rows(model: Model) -> tuple[str, ...]:
     """The routes that read rows, in a user's words."""
     graph, ready, chosen = model.graph, model.kernels.ready, model.kernels.chosen
-    always = "refute(), attribute(), named estimators, and learning other kernels with replace()"
+    always = "refute(), attribute(), log_likelihood(), named estimators, and learning in replace()"
     if graph.kind != "dag" or graph.latent:
         hidden = "latent nodes" if graph.kind in ("dag", "admg") else "undecided edges"
         return f"most questions: with {hidden}, answers are worked out from the rows", always

@@ -41,7 +41,7 @@ def path(tmp_path):
 
 
 def test_a_file_of_format_1_still_loads():
-    """It was saved with its rows from `Model(GRAPH, ...).fit(clinic())`. Never write it again."""
+    """It was saved with its rows from a fit on `clinic(150)`. If it stops loading, the format has changed."""
     model = ck.load(FIXTURE)
     rows = model.rows.to_frame()
     assert [str(model.kernels[node]) for node in ("cured", "dose", "cost", "extra")] == [
