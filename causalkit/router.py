@@ -13,6 +13,7 @@ from causalkit.answer import Answer, Refusal
 from causalkit.engines import experiments, formula, kernels, sampling, surrogate
 from causalkit.engines.network import needs, own_kernels
 from causalkit.errors import ModelError, QueryError
+from causalkit.graph.equivalence import possible_descendants
 from causalkit.identification import Identification, identify_nodes
 from causalkit.identification import partial as unidentified
 from causalkit.kernels import Kernel, Table
@@ -100,6 +101,13 @@ def _identified(task: Task) -> Answer:
     named = [*question.outcomes, *question.treatments, *_context(task)]
     if latent := [node for node in named if node in graph.latent]:
         return _about_latent(task, latent)
+    for node, setting in question.do.items():
+        inputs = setting.family.inputs if isinstance(setting, Kernel) else ()
+        if later := inputs and set(inputs).intersection(possible_descendants(graph, node)):
+            reason = f"The policy for {node} reads {listing(sorted(later))}, which this graph allows to come after it."
+            return Answer(
+                question=task.question, engine="", refusal=Refusal("graph", f"{reason} Direct those edges.")
+            )
     found = identify_nodes(graph, question.outcomes, question.treatments, _context(task))
     if not (found.identified and _observed(task)) and (tried := experiments.answer(task, _route)):
         return tried

@@ -66,4 +66,4 @@ class Distribution(Kernel):
         }
         node = self.family.node
         labels = {p.name: p.code for p in self.family.parents if p.discrete and not p.numeric}
-        return distributions.law(self.function, numbers, labels, self.parameters, node.name, node.discrete)
+        return distributions.law(self.function, numbers, self.parameters, node.name, node.discrete, labels)

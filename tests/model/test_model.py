@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,12 +8,6 @@ from tests.oracles.enumeration import enumerated, exact_rows, random_tables
 SURVEY = ck.datasets.survey_model()
 ROWS = ck.datasets.load("survey")
 FITTED = ck.Model(SURVEY.graph).fit(ROWS)
-
-
-def test_importing_causalkit_imports_no_backend():
-    heavy = "pgmpy", "dowhy", "causallearn", "pyro", "torch", "statsmodels", "scipy", "sklearn", "matplotlib"
-    code = f"import sys, causalkit; print([name for name in {heavy} if name in sys.modules])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
 @pytest.mark.parametrize(

@@ -43,15 +43,15 @@ class PyroLaw:
 def law(
     function: Any,
     parents: Mapping[str, Any],
-    labels: Mapping[str, Callable[[Any], int]],
     parameters: Mapping[str, Any],
     node: str,
     discrete: bool,
+    labels: Mapping[str, Callable[[Any], int]] | None = None,
 ) -> PyroLaw:
     """The distribution that `function` gives for these parents. `labels` finds a state's position."""
     with backend(f"The Distribution for {node}"):
         inputs = {name: tensor(values) for name, values in parents.items()}
-        inputs |= {name: _labelled(inputs[name], position) for name, position in labels.items()}
+        inputs |= {name: _labelled(inputs[name], position) for name, position in (labels or {}).items()}
         return PyroLaw(_call(function, inputs, {n: real(v) for n, v in parameters.items()}), discrete)
 
 
