@@ -17,13 +17,14 @@ from benchmarks.harness import report, seconds
 Rows = dict[str, np.ndarray]
 LABELS = 100
 SEEDS = range(5)
+ANTI_CAUSAL, CAUSAL = "digit -> image", "image -> digit"
 
 
 def main() -> None:
     report(
         "Causal image models",
-        "`VAE()` with its defaults, trained on 80% of the rows. The judge is a support vector machine fit "
-        "on the same real images. Each counterfactual gives a held-out image a new digit. It is compared, "
+        "The default `VAE()`, trained on 80% of the rows. The judge is a support vector machine fitted "
+        "on the same images. Each counterfactual gives a held-out image a new digit. It is compared, "
         "by pixel distance from the original, with one fresh sample of that digit and with the average of 20.",
         [
             *images("28×28", ck.datasets.load("digits"), {"handwritten": True, "typed": False}),
@@ -36,9 +37,10 @@ def main() -> None:
         "of five seeds, each with its own split. In the causal task, the label is a noisy function of 8 "
         "Gaussian features; its last row asks a VAE for help that the graph says it cannot give.",
         [
-            unlabelled("8×8 digits", small_digits, "digit -> image", {"image": ck.VAE()}),
-            unlabelled("Causal task", causal_task, "image -> digit", {"image": ck.Neural()}),
-            unlabelled("Causal task, arrow reversed", causal_task, "digit -> image", {"image": ck.VAE()}),
+            unlabelled("8×8 digits", small_digits, ANTI_CAUSAL, ANTI_CAUSAL),
+            unlabelled("2,500 MNIST digits", handwriting, ANTI_CAUSAL, ANTI_CAUSAL),
+            unlabelled("Causal task", causal_task, CAUSAL, CAUSAL),
+            unlabelled("Causal task, arrow reversed", causal_task, CAUSAL, ANTI_CAUSAL),
         ],
     )
     report(
@@ -59,6 +61,11 @@ def main() -> None:
 def small_digits(seed: int) -> Rows:
     digits, order = load_digits(), np.random.default_rng(seed).permutation(1797)
     return {"digit": digits.target[order], "image": digits.images[order]}
+
+
+def handwriting(seed: int) -> Rows:
+    data = ck.datasets.load("digits", seed=seed)
+    return take(data, np.flatnonzero(data.pop("is_handwritten"))[:2500])
 
 
 def causal_task(seed: int) -> Rows:
@@ -122,19 +129,19 @@ def quality(model: ck.Model, judge: SVC, test: Rows, is_handwritten: bool | None
     }
 
 
-def unlabelled(task: str, load: Any, graph: str, kernels: dict[str, ck.Kernel]) -> dict[str, str]:
+def unlabelled(task: str, load: Any, truth: str, graph: str) -> dict[str, str]:
     scores = []
     for seed in SEEDS:
         train, test = split(load(seed))
         few = take(train, slice(LABELS))
         mixed = {**train, "digit": np.where(np.arange(len(train["digit"])) < LABELS, train["digit"], np.nan)}
-        found = [accuracy(ck.Model(graph, kernels).fit(rows, seed=seed), test)[0] for rows in (few, mixed)]
+        found = [accuracy(ck.Model(graph).fit(rows, seed=seed), test)[0] for rows in (few, mixed)]
         logistic = LogisticRegression(max_iter=2000).fit(flat(few["image"]), few["digit"])
         scores.append([*found, logistic.score(flat(test["image"]), test["digit"])])
     alone, helped, peer = np.array(scores).T
     return {
         "Task": task,
-        "The graph says": "can help" if ck.unlabelled_helps(graph, "digit", "image") else "cannot help",
+        "The graph says": "can help" if ck.unlabelled_helps(truth, "digit", "image") else "cannot help",
         "Labels alone": f"{alone.mean():.1%}",
         "With unlabelled rows": f"{helped.mean():.1%}",
         "Seeds that gain": f"{np.sum(helped > alone)} of {len(SEEDS)}",

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,6 +45,11 @@ def test_a_unit_keeps_its_rank_in_a_counterfactual(curved):
     assert answer.value == pytest.approx(1e6 + 305, abs=35)
 
 
+def test_a_model_that_has_answered_can_be_sent_to_another_process(curved):
+    before = drawn(curved, 1)
+    assert np.array_equal(drawn(pickle.loads(pickle.dumps(curved)), 1), before)
+
+
 def test_a_flow_learns_two_modes():
     rng = np.random.default_rng(0)
     x = rng.normal(size=2000)
@@ -53,7 +60,7 @@ def test_a_flow_learns_two_modes():
 @pytest.mark.parametrize("kind", [ck.Flow, ck.VAE])
 def test_a_vector_keeps_its_spread_and_its_correlation(kind):
     x, a, b = np.random.default_rng(0).normal(size=(3, 2000))
-    model = fitted(kind(**QUICK), x, np.column_stack([x + a, 50 * (a + b / 2)]))
+    model = fitted(kind(**QUICK | {"epochs": 50}), x, np.column_stack([x + a, 50 * (a + b / 2)]))
     values = drawn(model, 1)
     assert values.mean(axis=0) / [1, 50] == pytest.approx([1, 0], abs=0.15)
     assert values.std(axis=0) == pytest.approx([1, 55.9], rel=0.12)

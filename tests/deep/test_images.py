@@ -60,6 +60,8 @@ def test_a_reconstruction_is_nearer_than_the_mean_of_its_digit(image_model, digi
     rebuilt = image_model.kernels["image"].reconstruct(test)["reconstruction"]
     means = np.array([test["image"][test["digit"] == d].mean(axis=0) for d in range(10)])
     assert np.std(rebuilt - test["image"]) < 0.85 * np.std(means[test["digit"]] - test["image"])
+    alone = image_model.kernels["image"].reconstruct({name: column[0] for name, column in test.items()})
+    assert alone["reconstruction"][0] == pytest.approx(rebuilt[0], abs=1e-3)
     with pytest.raises(ck.DataError, match="digit"):
         image_model.kernels["image"].reconstruct({"image": test["image"]})
 
@@ -67,6 +69,8 @@ def test_a_reconstruction_is_nearer_than_the_mean_of_its_digit(image_model, digi
 def test_pixels_on_another_scale_are_refused(image_model, digits):
     with pytest.raises(ck.QueryError, match="Scale them"):
         image_model.query(ck.Query("digit", given={"image": 16 * digits[1]["image"][0]}))
+    with pytest.raises(ck.QueryError, match="empty or infinite"):
+        image_model.query(ck.Query("digit", given={"image": np.where(np.eye(8), np.nan, 0)}))
 
 
 def test_an_image_can_be_a_cause(digits):

@@ -27,8 +27,8 @@ def fillings(family: Family, rows: Dataset) -> list[np.ndarray]:
     names, sizes = [parent.name for parent in gappy], [parent.size for parent in gappy]
     if math.prod(sizes) > MOST_FILLINGS:
         raise ModelError(
-            f"The empty cells of {listing(names)} can be filled in {math.prod(sizes):,} ways, and a VAE tries "
-            f"at most {MOST_FILLINGS}. Drop the rows in which some of these are empty."
+            f"The empty cells of {listing(names)} can be filled in {math.prod(sizes):,} ways, and a VAE "
+            f"tries at most {MOST_FILLINGS}. Drop the rows in which some of these are empty."
         )
     ways = dict(zip(names, np.indices(sizes).reshape(len(sizes), -1), strict=True))
     fits = np.all([(rows[n][:, None] == ways[n]) | (rows[n][:, None] == MISSING) for n in names], axis=0)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -107,21 +108,21 @@ class Neural(Reader):
     def __str__(self) -> str:
         return f"Neural({self.distribution})" if self.distribution else "Neural"
 
-    def _law(self, location: Any, spread: Any) -> Any:
-        """The law of `_target`, from the network's outputs as arrays or as tensors."""
+    @property
+    def _law(self) -> Callable[[Any, Any], Any]:
+        """The law of `_target` for the network's outputs. It must not hold this kernel, as it gets copied."""
         if self.family.node.discrete:
-            return laws.Softmax(location[:, None])
+            return _choice
         if self.distribution == "normal":
-            return laws.Normal(location, spread)
+            return laws.Normal
         law = laws.Gamma if self.distribution == "gamma" else laws.NegativeBinomial
-        return law(location + math.log(self._own.centre[0] or 1), spread)
+        return partial(_about, law, math.log(self._own.centre[0] or 1))
 
     def _target(self, values: np.ndarray) -> np.ndarray:
         return super()._target(values) if self.distribution == "normal" else values[:, None]
 
     def _blueprint(self) -> dict[str, Any]:
-        # A closure, since a bound method would be copied along with this whole kernel.
-        return {**super()._blueprint(), "law": lambda location, spread: self._law(location, spread)}
+        return {**super()._blueprint(), "law": self._law}
 
 
 class GaussianNeural(Generative, Neural):
@@ -182,3 +183,12 @@ class Flow(Generative, Reader):
 
     def _blueprint(self) -> dict[str, Any]:
         return {**super()._blueprint(), "layers": self.layers}
+
+
+def _choice(logits: Any, spread: Any) -> laws.Softmax:
+    return laws.Softmax(logits[:, None])
+
+
+def _about(law: Any, log_mean: float, location: Any, dispersion: Any) -> Any:
+    """A law of positive numbers whose network starts from the column's mean."""
+    return law(log_mean + location, dispersion)

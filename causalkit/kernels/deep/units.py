@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causalkit.data import Variable
-from causalkit.errors import DataError, QueryError
+from causalkit.errors import QueryError
 
 LEAST_BACKGROUND = 0.25
 """A flat array of at least `FEWEST_PIXELS` is an image if this share of it has the very lowest value."""
@@ -31,8 +31,6 @@ class Units(NamedTuple):
     def of(cls, variable: Variable, values: np.ndarray) -> Units:
         """The units of a column with no empty cell."""
         numbers = flat(variable, values)
-        if not np.isfinite(numbers).all():
-            raise DataError(f"Column {variable.name} holds an infinity. Leave such cells empty.")
         centre = numbers.mean(axis=0, dtype=float)
         if variable.discrete:
             return cls(0 * centre, np.ones(1))
@@ -48,6 +46,10 @@ class Units(NamedTuple):
 
     def standard(self, variable: Variable, values: np.ndarray) -> np.ndarray:
         """Encoded values as a matrix for a network."""
+        if variable.shape and not np.isfinite(values).all():
+            raise QueryError(
+                f"Some numbers in {variable.name} are empty or infinite. Give all of it, or none."
+            )
         if self.black is not None:
             self._check_range(variable, values, self.black, self.black + self.spread[0])
         return ((flat(variable, values) - self.centre) / self.spread).astype(np.float32)

@@ -20,10 +20,10 @@ from causalkit_adapters.pyro import deep
 PROPOSALS = 12
 """How many codes are tried for each row, to estimate its likelihood or to draw from its posterior."""
 
-PIXEL_SD = 1.35
+PIXEL_SD = 1.4
 """The sd of a pixel's noise in a 28 by 28 image, as a multiple of how much the pixels vary in the data."""
 
-FADE = 0.3
+FADE = 0.2
 """How fast a counterfactual loses the detail that the decoder missed (see `VAE._detailed`)."""
 
 
@@ -69,9 +69,11 @@ class VAE(Generative):
         )
 
     def reconstruct(self, data: Mapping[str, Any]) -> Gallery:
-        """The rows of `data`, which hold the node and its parents, with what the code keeps of each."""
+        """One case or a batch, with the node and its parents, beside what the code keeps of each."""
         self._trained()
         node, variables = self.family.node, {v.name: v for v in (*self.family.parents, self.family.node)}
+        if isinstance(data, Mapping) and np.shape(data.get(node.name, [])) == node.shape:
+            data = {name: np.array([value]) for name, value in data.items()}
         rows = read(data, self.family.names, declared=variables)
         if rows[node.name].shape[1:] != node.shape or not rows.present(variables).all():
             raise DataError(f"Give whole rows of {listing(variables)}, where {node.name} is {node} in each.")
@@ -143,7 +145,7 @@ class VAE(Generative):
     def _sized(self) -> Self:
         size = width(self.family.node)
         hidden = self.hidden or [64 if size < 32 else 128 if size < 256 else 256] * 2
-        return self.replace(hidden=hidden, latent=self.latent or min(size, 8 if size < 256 else 16))
+        return self.replace(hidden=hidden, latent=self.latent or min(size, 8 if size < 256 else 12))
 
     def _blueprint(self) -> dict[str, Any]:
         return {
