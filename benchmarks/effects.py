@@ -23,7 +23,7 @@ RUNS = {
     "weighting": 100,
     "matching": 100,
     "stratification": 100,
-    "dml": 12,
+    "dml": 10,
 }
 DOWHY_RUNS = 100
 
