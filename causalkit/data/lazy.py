@@ -55,16 +55,19 @@ def counted(frame: Any, names: Sequence[str], counts: str | None, reader: Reader
         if not schema[name].discrete:
             return None
         gaps += [name] if codes.min() < 0 else []
-    empty = [_empty(name, frame.collect_schema()[name]) for name in gaps]
-    if len(gaps) == len(names):
-        frame = frame.filter(~nw.all_horizontal(*empty, ignore_nulls=True))
+    empty = {name: _empty(name, frame.collect_schema()[name]) for name in gaps}
+    if len(empty) == len(names):
+        frame = frame.filter(~nw.all_horizontal(*empty.values(), ignore_nulls=True))
+        gaps = [name for name in names if _length(frame.filter(empty[name]))]
     total = _scalar(frame, weight)
     if not total:
         raise DataError("The data have no rows with both a value and a count above 0.")
     fetch = lru_cache(maxsize=256)(_Counter(frame, schema, weight, _length(frame), total).fetch)
     if math.prod(variable.size for variable in schema.values()) <= SMALL_JOINT:
         return fetch(tuple(names))
-    incomplete = _scalar(frame.filter(nw.any_horizontal(*empty, ignore_nulls=True)), weight) if gaps else 0
+    incomplete = (
+        _scalar(frame.filter(nw.any_horizontal(*empty.values(), ignore_nulls=True)), weight) if gaps else 0
+    )
     return _Counted(schema, Summary(total, incomplete, gaps, {}, "", counted=True), fetch)
 
 

@@ -48,12 +48,10 @@ def trial(rows=2000):
     return pd.DataFrame({"town": town, "dose": dose, "cured": cured, "happy": happy, "id": range(rows)})
 
 
-def assert_same_tables(one, other, atol=0):
+def assert_same_tables(one, other):
     assert one.schema == other.schema
     for node in one.graph.nodes:
-        np.testing.assert_allclose(
-            one.kernels[node].probabilities, other.kernels[node].probabilities, atol=atol
-        )
+        np.testing.assert_allclose(one.kernels[node].probabilities, other.kernels[node].probabilities)
         assert one.kernels[node].observations == other.kernels[node].observations
 
 
@@ -72,7 +70,7 @@ def test_gaps_counts_and_empty_rows(scan, wide):
     table.loc[:99, "happy"], table.loc[50:149, "town"], table.loc[150:160, "town"] = np.nan, None, ""
     table.loc[1990:, ["town", "dose", "cured", "happy"]] = None
     model, expected = (ck.Model(CHAIN).fit(data, counts="n") for data in (scan(table), table))
-    assert_same_tables(model, expected, atol=1e-5)  # EM stops within a tolerance.
+    assert_same_tables(model, expected)
     assert (model.rows.total, model.rows.incomplete) == (expected.rows.total, expected.rows.incomplete)
 
 
