@@ -9,15 +9,22 @@ import numpy as np
 
 from causalkit.data import Schema, Variable
 from causalkit.graph import Graph
-from causalkit.kernels import Family, Kernel
+from causalkit.kernels import GLM, Family, Kernel, Linear, Table
+from causalkit.kernels.additive import Additive
+from causalkit.kernels.deep import VAE, Flow, Neural
+from causalkit.kernels.hurdle import Hurdle
 from causalkit.storage import values
 
+CLASSES: dict[str, Any] = {
+    kind.__name__: kind for kind in (Table, Linear, GLM, Additive, Hurdle, Neural, Flow, VAE)
+}
+"""The kernels that are data. A file can choose among these, and name nothing else."""
 PROBE_ROWS = 2000
 
 
 def describe(kernel: Kernel, schema: Schema) -> dict[str, Any] | None:
     """What to save of a kernel, or None if it holds code."""
-    if _classes().get(type(kernel).__name__) is not type(kernel):
+    if CLASSES.get(type(kernel).__name__) is not type(kernel):
         return None
     entry: dict[str, Any] = {"class": type(kernel).__name__}
     if not hasattr(kernel, "family") or not kernel.complete:
@@ -43,7 +50,7 @@ def describe(kernel: Kernel, schema: Schema) -> dict[str, Any] | None:
 
 def rebuild(entry: Mapping[str, Any], schema: Schema) -> Kernel:
     """The kernel that `describe` was given."""
-    kind = _classes()[entry["class"]]
+    kind = CLASSES[entry["class"]]
     if "settings" in entry:
         return kind.__new__(kind).replace(**entry["settings"])
     *parents, node = (part if isinstance(part, Variable) else schema[part] for part in entry["family"])
@@ -86,11 +93,3 @@ def _arbitrary(variable: Variable, rng: np.random.Generator) -> np.ndarray:
     if variable.discrete:
         return rng.integers(variable.size, size=PROBE_ROWS)
     return rng.random((PROBE_ROWS, *variable.shape))
-
-
-def _classes() -> dict[str, type[Kernel]]:
-    """causalkit's own kernels by name. A file can choose among these, and name nothing else."""
-    found: list[Any] = [Kernel]
-    for kind in found:
-        found += kind.__subclasses__()
-    return {kind.__name__: kind for kind in found if kind.__module__.startswith("causalkit.")}

@@ -9,6 +9,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import causalkit as ck
+from causalkit.kernels import Family
 from tests.storage.examples import GRAPH, clinic, members
 
 DATA = clinic()
@@ -247,7 +248,7 @@ def test_a_distribution_keeps_its_posterior(path):
     )
     draws = [kernel.replace(parameters={"mean": np.float32(mean)}, observations=9) for mean in (1.5, 1, 2)]
     model = ck.Model("cost", {"cost": kernel})
-    family = ck.Family(model.schema["cost"])
+    family = Family(model.schema["cost"])
     model = model.replace(
         {"cost": draws[0].bind(family).replace(posterior=tuple(d.bind(family) for d in draws[1:]))}
     )
