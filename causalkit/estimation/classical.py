@@ -9,13 +9,13 @@ from functools import cache
 import numpy as np
 
 from causalkit.estimation import overlap, sequential
-from causalkit.estimation.basis import Term, part, products
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.population import population, whole_rows
-from causalkit.estimation.regression import Fit, Response, regress
-from causalkit.estimation.selection import flexible
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.query.question import Question
+from causalkit.regression.basis import Term, part, products
+from causalkit.regression.fitting import Fit, Response, regress
+from causalkit.regression.selection import flexible
 from causalkit_adapters.dowhy import estimation as dowhy
 
 ROWS_A_STRATUM = 5

@@ -8,13 +8,13 @@ the robust bias correction of Calonico, Cattaneo and Titiunik (2014).
 from collections.abc import Sequence
 from dataclasses import replace
 
-from causalkit.estimation.basis import Smooth, Term, part
 from causalkit.estimation.plan import Unanswerable
-from causalkit.estimation.regression import Fit, Response, regress
-from causalkit.estimation.selection import ROWS_A_TERM
 from causalkit.estimation.study import Arm, Study
 from causalkit.query.question import Question
 from causalkit.query.terms import Shift
+from causalkit.regression.basis import Smooth, Term, part
+from causalkit.regression.fitting import Fit, Response, regress
+from causalkit.regression.selection import ROWS_A_TERM
 
 LONGEST_SHIFT = 2
 """In standard deviations. A longer shift is read as a slope per unit, which only a straight line has."""

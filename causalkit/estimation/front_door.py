@@ -8,14 +8,14 @@ from functools import cache
 import numpy as np
 
 from causalkit.estimation import overlap
-from causalkit.estimation.basis import Term, part, products
 from causalkit.estimation.doubts import bends, doubting, hedged
 from causalkit.estimation.population import Population, population
-from causalkit.estimation.regression import Fit, Response
-from causalkit.estimation.selection import flexible
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.names import listing
 from causalkit.query.question import Question
+from causalkit.regression.basis import Term, part, products
+from causalkit.regression.fitting import Fit, Response
+from causalkit.regression.selection import flexible
 from causalkit.task import MOST_UNSEEN
 
 MOST_BRIDGED = 2 * MOST_UNSEEN

@@ -10,10 +10,10 @@ from causalkit.estimation import constant_effect
 from causalkit.estimation.intervals import covariance
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.population import whole_rows
-from causalkit.estimation.regression import Fit, Response, regress
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.names import listing
 from causalkit.query.question import Question
+from causalkit.regression.fitting import Fit, Response, regress
 from causalkit_adapters.statsmodels import instruments
 
 WEAK = 10

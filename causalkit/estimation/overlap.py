@@ -10,11 +10,11 @@ import numpy as np
 
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.population import Population
-from causalkit.estimation.selection import is_exact
 from causalkit.estimation.study import Arm, Study
 from causalkit.graph.separation import Nodes
 from causalkit.names import listing
 from causalkit.query.question import Question
+from causalkit.regression.selection import is_exact
 from causalkit.task import MOST_UNSEEN
 
 FEWEST_ROWS = 3

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from causalkit.estimation.basis import Term, part, products
 from causalkit.estimation.plan import Unanswerable
-from causalkit.estimation.regression import Fit, Response, regress
 from causalkit.estimation.study import Study
 from causalkit.names import listing
 from causalkit.query.question import Is, Question
+from causalkit.regression.basis import Term, part, products
+from causalkit.regression.fitting import Fit, Response, regress
 
 
 @dataclass(frozen=True, eq=False)

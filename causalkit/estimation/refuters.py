@@ -9,8 +9,8 @@ import numpy as np
 
 from causalkit.data import Dataset, Variable
 from causalkit.estimation.plan import Plan
-from causalkit.estimation.regression import Response, regress
 from causalkit.estimation.study import Study
+from causalkit.regression.fitting import Response, regress
 
 SUBSET = 0.8
 

@@ -13,8 +13,8 @@ from causalkit.display import effects_refutation
 from causalkit.display.card import Card, Shown
 from causalkit.estimation.estimating import Finding
 from causalkit.estimation.intervals import Estimate, combine
-from causalkit.estimation.regression import gram, pseudo_inverse
 from causalkit.estimation.study import Study
+from causalkit.regression.fitting import gram, pseudo_inverse
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

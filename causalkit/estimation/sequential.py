@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from causalkit.estimation import overlap
-from causalkit.estimation.basis import Term, Values, products
 from causalkit.estimation.doubts import bends, doubting, hedged, require_reach
 from causalkit.estimation.population import Population, population
-from causalkit.estimation.regression import Fit, Response
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.graph.separation import Nodes
 from causalkit.query.question import Question
+from causalkit.regression.basis import Term, Values, products
+from causalkit.regression.fitting import Fit, Response
 
 
 def estimator(study: Study, outcome: Outcome) -> Estimator:

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from causalkit.data import Dataset
-from causalkit.estimation.basis import Basis, Term, Values, products
 from causalkit.estimation.plan import Plan, Unanswerable
-from causalkit.estimation.regression import Fit, Response, regress
-from causalkit.estimation.selection import ROWS_A_TERM, affordable_squares, flexible
 from causalkit.graph.separation import Nodes
 from causalkit.names import listing
 from causalkit.query import readout
 from causalkit.query.question import Question
 from causalkit.query.terms import Shift
+from causalkit.regression.basis import Basis, Term, Values, products
+from causalkit.regression.fitting import Fit, Response, regress
+from causalkit.regression.selection import ROWS_A_TERM, affordable_squares, flexible
 
 MOST_EXPANDED = 5_000_000
 OUTCOME_RIDGE = 0.1

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from causalkit.data import Dataset
 from causalkit.kernels.protocol import Values
-
-if TYPE_CHECKING:
-    from causalkit.estimation.basis import Basis, Term
+from causalkit.regression.basis import Basis, Smooth, Tabled, Term
+from causalkit.regression.fitting import Response
+from causalkit.regression.selection import flexible
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,6 @@ class Curves:
         cls, rows: Dataset, parents: Sequence[str], responses: Sequence[np.ndarray]
     ) -> Curves | None:
         """The terms that any of `responses` clearly needs, or None if main effects will do."""
-        from causalkit.estimation.basis import Basis
-        from causalkit.estimation.regression import Response
-        from causalkit.estimation.selection import flexible
-
         basis, terms = Basis(rows, parents), ()
         for values in responses:
             response = Response(values.astype(float), rows.weights, (0, 1) if values.dtype == bool else None)
@@ -53,8 +49,6 @@ class Curves:
 
     @classmethod
     def restore(cls, record: Mapping[str, Any]) -> Curves:
-        from causalkit.estimation.basis import Basis, Smooth, Tabled
-
         basis = Basis.__new__(Basis)
         basis.nodes = {
             n: (Tabled if "table" in part else Smooth)(**part) for n, part in record["nodes"].items()

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from causalkit.data import Dataset
-from causalkit.estimation.basis import Basis, Term, Values, chunks, products
-from causalkit.estimation.regression import Fit, Response, gram, regress
+from causalkit.regression.basis import Basis, Term, Values, chunks, products
+from causalkit.regression.fitting import Fit, Response, gram, regress
 
 ROUNDS = 10
 SHORTLIST = 24

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causalkit.estimation.basis import Basis, Term, Values, chunks
+from causalkit.regression.basis import Basis, Term, Values, chunks
 
 MOST_STEPS = 40
 
