@@ -89,7 +89,8 @@ def min_fill(
     }
     heap, order = sorted(costs.values()), []
     while costs:
-        if costs.get(name := (entry := heapq.heappop(heap))[-1]) is not entry:
+        entry: Any = heapq.heappop(heap)
+        if costs.get(name := entry[-1]) is not entry:
             continue
         order.append(name)
         del costs[name]

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from causalkit import counterfactual, estimation
+from causalkit import caveats, counterfactual, estimation
 from causalkit.answer import Answer, Refusal
 from causalkit.engines import experiments, formula, kernels, sampling, surrogate
 from causalkit.engines.network import needs, own_kernels
-from causalkit.errors import ModelError, QueryError
+from causalkit.errors import QueryError
 from causalkit.graph.equivalence import possible_descendants
-from causalkit.identification import Identification, identify_nodes
+from causalkit.identification import Identification, identify_nodes, lacking
 from causalkit.identification import partial as unidentified
 from causalkit.kernels import Kernel, Table
 from causalkit.names import choose, listing
-from causalkit.query.question import Comparison, Each, Is
-from causalkit.query.terms import node_of
+from causalkit.query.question import Comparison
 from causalkit.task import Task, by_halves, by_pattern, row_by_row
 
 ENGINES = ("auto", "pgmpy", "einsum", "gaussian", "pyro", "dowhy")
 ASSUMPTIONS = ("latent kernels", "additive noise", "monotonicity")
-_GRAPH = "The graph is right, and leaves out no common cause."
 
 
 def answer(task: Task) -> Answer:
@@ -43,7 +38,7 @@ def answer(task: Task) -> Answer:
         raise QueryError(
             f"The {found.engine} engine answers this, and has no use for {listing(strays)}. {takes}"
         )
-    return _annotated(found, task)
+    return caveats.added(found, task)
 
 
 def trusts(task: Task, nodes: Sequence[str]) -> bool:
@@ -69,16 +64,10 @@ def _route(task: Task) -> Answer:
         return by_pattern(_identified, task)
     nodes = own_kernels(needs(task.model.graph, question)[0], question)
     if trusts(task, nodes) and _kernels_come_first(task, nodes):
-        return (
-            by_pattern(counterfactual.answer, task)
-            if counterfactual.enumerable(task, nodes)
-            else kernels.answer(task)
-        )
-    if task.model.rows is None and (missing := [node for node in nodes if node not in task.model.kernels]):
-        raise ModelError(
-            f"The model has no kernel for {listing(missing)}, and no data. Call model.fit(data), or give "
-            "those kernels in full. For a saved model, pass the rows: ck.load(path, data=data)."
-        )
+        if counterfactual.enumerable(task, nodes):
+            return by_pattern(counterfactual.answer, task)
+        return kernels.answer(task)
+    lacking.require_kernels_or_rows(task.model, nodes)
     return by_pattern(_identified, task)
 
 
@@ -98,16 +87,8 @@ def _kernels_come_first(task: Task, nodes: Sequence[str]) -> bool:
 def _identified(task: Task) -> Answer:
     """Identify the question on the graph, then work the formula out from the rows."""
     question, graph = task.single, task.model.graph
-    named = [*question.outcomes, *question.treatments, *_context(task)]
-    if latent := [node for node in named if node in graph.latent]:
-        return _about_latent(task, latent)
-    for node, setting in question.do.items():
-        inputs = setting.family.inputs if isinstance(setting, Kernel) else ()
-        if later := inputs and set(inputs).intersection(possible_descendants(graph, node)):
-            reason = f"The policy for {node} reads {listing(sorted(later))}, which this graph allows to come after it."
-            return Answer(
-                question=task.question, engine="", refusal=Refusal("graph", f"{reason} Direct those edges.")
-            )
+    if refusal := _unaskable(task):
+        return Answer(question=task.question, engine="", refusal=refusal)
     found = identify_nodes(graph, question.outcomes, question.treatments, _context(task))
     if not (found.identified and _observed(task)) and (tried := experiments.answer(task, _route)):
         return tried
@@ -116,8 +97,7 @@ def _identified(task: Task) -> Answer:
     if not found.identified:
         return row_by_row(partial(unidentified.answer, identification=found), task)
     nodes = own_kernels(needs(graph, question)[0], question)
-    learned_too = replace(task, assume=task.assume | {"latent kernels"})
-    if not task.model.kernels.chosen.isdisjoint(nodes) and trusts(learned_too, nodes):
+    if nodes and task.model.kernels.chosen.issuperset(nodes):
         return kernels.answer(task)
     if task.engine in ("auto", "einsum") and not task.method and not question.soft and _dense(task, found):
         return row_by_row(partial(formula.answer, identification=found), task)
@@ -126,18 +106,25 @@ def _identified(task: Task) -> Answer:
     return surrogate.answer(task, found, _context(task))
 
 
+def _unaskable(task: Task) -> Refusal | None:
+    """A question about a latent node, or a policy whose inputs this class of graphs allows to follow it."""
+    question, graph = task.single, task.model.graph
+    if latent := [
+        n for n in (*question.outcomes, *question.treatments, *_context(task)) if n in graph.latent
+    ]:
+        return lacking.unmeasured(latent)
+    for node, setting in question.do.items():
+        inputs = setting.family.inputs if isinstance(setting, Kernel) else ()
+        if later := [name for name in inputs if name in possible_descendants(graph, node)]:
+            reason = f"The policy for {node} reads {listing(later)}, which may come after it."
+            return Refusal("graph", f"{reason} Directing the edges between them would settle it.")
+    return None
+
+
 def _observed(task: Task) -> bool:
     """Whether any row is from no experiment."""
     rows = task.model.rows
     return rows is None or bool(rows.natural(rows.intervened).total)
-
-
-def _about_latent(task: Task, latent: Sequence[str]) -> Answer:
-    reason = (
-        f"{listing(latent)} was not measured, and the data alone do not fix its kernels. Measure it, give "
-        'its kernels in full, or accept the learned ones with assume="latent kernels".'
-    )
-    return Answer(question=task.question, engine="", refusal=Refusal("graph", reason))
 
 
 def _context(task: Task) -> tuple[str, ...]:
@@ -163,9 +150,7 @@ def _estimable(task: Task) -> bool:
         return False
     if not all(isinstance(key, str) for key in (*question.targets, *question.given)):
         return False
-    if not question.factual.keys() <= question.do.keys() or not question.do.keys().isdisjoint(
-        question.outcomes
-    ):
+    if question.factual.keys() - question.do.keys() or question.do.keys() & question.outcomes:
         return False
     if not set(model.graph.descendants(question.treatments)).isdisjoint(question.conditions):
         return False
@@ -189,38 +174,3 @@ def _dense(task: Task, found: Identification | None = None) -> bool:
         return False
     strata = [node for node in dict.fromkeys(strata) if node in model.graph.observed]
     return (found is not None and found.strategy == "general") or not task.rows.sparse(strata)
-
-
-def _annotated(found: Answer, task: Task) -> Answer:
-    model, question = task.model, task.single
-    assumptions, flags = [], []
-    if question.do or question.counterfactual:
-        hidden_allowed = model.graph.kind in ("mag", "pag")
-        assumptions.append("The graph is right." if hidden_allowed else _GRAPH)
-    if "latent kernels" in task.assume:
-        assumptions.append("The kernels learned for latent nodes are right, which the data cannot check.")
-    if model.rows is not None and found.estimate is not None:
-        flags += _extrapolations(task)
-        if model.rows.clustered and "clusters" not in found.diagnostics:
-            flags.append(
-                "The interval treats the rows as independent: only effect estimates allow for clusters."
-            )
-    return found.noting(assumptions=assumptions, flags=flags) if assumptions or flags else found
-
-
-def _extrapolations(task: Task) -> list[str]:
-    rows, flags = task.model.rows, []
-    assert rows is not None
-    for half in task.question.halves:
-        for key, seen in (*half.do.items(), *half.given.items()):
-            node = node_of(key)
-            if (
-                isinstance(seen, Is | Each)
-                and node in rows.columns
-                and rows.schema[node].type == "continuous"
-            ):
-                values = seen.value if isinstance(seen, Is) else seen.values
-                low, high = rows.span(node)
-                if np.any((values < low) | (values > high)):
-                    flags.append(f"This extrapolates: in the data, {node} runs from {low:.4g} to {high:.4g}.")
-    return flags

@@ -45,9 +45,7 @@ def entry(name, thing, level):
 
 
 def page():
-    parts = [
-        "# Reference\n\nEvery public name, from its docstring. `python docs/make_reference.py` writes this page.\n"
-    ]
+    parts = ["# Reference\n\nEvery public name. `python docs/make_reference.py` writes this page.\n"]
     for title, names in SECTIONS.items():
         parts.append(f"## {title}\n")
         for name in names.split():

@@ -24,6 +24,9 @@ Ground = Literal["kernel", "additive noise", "monotonicity"]
 
 _KERNEL = "A unit's noise is the same in every world, and enters as these kernels say: {}."
 _ADDITIVE = "Additive noise: in {}, a unit lies as far from its prediction in every world."
+_SCALED = (
+    "The spread of {} varies, so a unit lies as many standard deviations from its prediction in every world."
+)
 _ONE_WAY = "Monotonicity: no change of causes moves {} up in some units and down in others."
 _RANK = "Monotonicity: a unit keeps its rank in {} in every world."
 
@@ -69,7 +72,9 @@ def assumptions(grounds: Mapping[Kernel, Ground | None]) -> list[str]:
         if why == "kernel":
             nodes[_KERNEL].append(f"{node.name} ({kernel})")
         elif why == "additive noise":
-            nodes[_ADDITIVE].append(node.name)
+            nodes[_SCALED if isinstance(kernel, Additive) and kernel.variance else _ADDITIVE].append(
+                node.name
+            )
         elif why and node.size == 2:
             nodes[_ONE_WAY].append(node.name)
         elif why:

@@ -28,7 +28,7 @@ def sketch(graph: Graph, targets: Names, do: Names, given: Names) -> Any:
 
 
 def card(answer: Answer) -> Card:
-    title, tables, facts = str(answer.query), [], {}
+    title, tables, facts = title_of(answer), [], {}
     columns = columns_of(answer)
     reasons = list(dict.fromkeys(refusal.reason for refusal in answer.refusals if refusal))
     if all(answer.refusals):
@@ -60,6 +60,13 @@ def card(answer: Answer) -> Card:
         if isinstance(value, pd.DataFrame) and all(answer.refusals)
     ]
     return Card(title, [*reasons[:3], *answer.flags], tables, facts, pictures)
+
+
+def title_of(answer: Answer) -> str:
+    """The query. The value of P(Y) is a mean when Y is continuous, and must not read as a probability."""
+    asked = getattr(answer.query, "first", answer.query)
+    implied = answer.question.halves[0].asks == "mean" and isinstance(getattr(asked, "target", None), tuple)
+    return f"Mean of {answer.query}" if implied else str(answer.query)
 
 
 def is_array(answer: Answer) -> bool:

@@ -19,7 +19,7 @@ from causalkit.names import listing
 
 
 class Additive(Kernel):
-    """A `mean`, plus noise whose `variance` may follow the parents and whose `shape` may be the residuals' own."""
+    """A `mean`, plus noise whose `variance` may follow the parents and whose `shape` may be empirical."""
 
     def __init__(self, mean: Linear, variance: GLM | None = None, shape: Shape | None = None) -> None:
         self.mean, self.variance, self.shape = mean, variance, shape
@@ -63,7 +63,7 @@ class Additive(Kernel):
 
     def draws(self, count: int, rng: np.random.Generator) -> Sequence[Self]:
         means = self.mean.draws(count, rng) or ()
-        variances = (self.variance and self.variance.draws(count, rng)) or [None] * count
+        variances: Sequence[Any] = (self.variance and self.variance.draws(count, rng)) or [None] * count
         return [self.replace(mean=m, variance=v) for m, v in zip(means, variances, strict=True)]
 
     def unseen(self, parents: Values) -> np.ndarray | None:

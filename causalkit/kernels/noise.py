@@ -31,7 +31,7 @@ class Shape:
 
     @classmethod
     def _smoothed(cls, residuals: np.ndarray, counts: np.ndarray, narrowing: float) -> Shape:
-        """On the residuals' quantiles, centred, and shrunk so that smoothing adds nothing to their variance."""
+        """On the residuals' quantiles, centred, and shrunk so that smoothing keeps their variance."""
         levels = (np.arange(CENTRES) + 0.5) / CENTRES
         centres = np.quantile(residuals, levels, weights=counts, method="inverted_cdf")
         centres, sd = centres - centres.mean(), max(centres.std(), 1e-12)

@@ -38,6 +38,9 @@ class Table(Kernel):
     differentiable = True
     saved = ("probabilities", "states", "parents", "prior", "support", "errors")
 
+    states: tuple[Any, ...] | None
+    parents: tuple[str, ...] | None
+    prior: float
     support: np.ndarray | None = None
     """The number of observations behind each row of a learned table."""
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def candidates(family: Family, rows: Dataset) -> list[Kernel]:
 
 
 def best(family: Family, rows: Dataset, fit: Callable[[Kernel], Kernel], plain: bool = False) -> Kernel:
-    """The candidate with the best BIC on complete `rows`, enriched as far as they ask unless it must be `plain`."""
+    """The candidate with the best BIC on complete `rows`, enriched unless it must be `plain`."""
     fitted, failures = [], []
     for candidate in candidates(family, rows):
         try:

@@ -71,4 +71,14 @@ def fit(
     kernels, report = learn(
         {node: families[node] for node in families if node in nodes}, model.specified, rows, **learning
     )
-    return model.evolved(schema=schema, kernels=model.kernels.overlaid(kernels), diagnostics=report)
+    return apart_from_rows(
+        model.evolved(schema=schema, kernels=model.kernels.overlaid(kernels), diagnostics=report)
+    )
+
+
+def apart_from_rows(model: Model) -> Model:
+    """A model one of whose mechanisms is no longer the one behind its rows.
+
+    Where some node has no kernel, questions would be answered from those rows and miss the change.
+    """
+    return model if all(node in model.kernels for node in model.graph.nodes) else model.evolved(rows=None)

@@ -5,7 +5,7 @@ the observed information (Louis 1982; Meilijson 1989), and its inverse gives joi
 """
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +15,19 @@ from causalkit.kernels.regression import Regression
 DRAWS = 300
 MOST_PARAMETERS = 3_000
 
-K = TypeVar("K", bound=Table | Regression)
-
 
 def with_errors(
-    kernels: Mapping[str, K], scores: Mapping[str, np.ndarray] | None, counts: np.ndarray, seed: int
-) -> dict[str, K]:
+    kernels: Mapping[str, Table | Regression],
+    scores: Mapping[str, np.ndarray] | None,
+    counts: np.ndarray,
+    seed: int,
+) -> dict[str, Any]:
     """The kernels with joint draws of their errors, or with none at all if there are no `scores`.
 
     A kernel's scores have a line for each row, and a column for each number that its `nudged` takes.
     """
     if scores is None:
-        return {node: kernel.replace(errors=np.empty((0, 0))) for node, kernel in kernels.items()}  # type: ignore[misc]
+        return {node: kernel.replace(errors=np.empty((0, 0))) for node, kernel in kernels.items()}
     stacked = np.hstack([scores[node] for node in kernels])
     prior = np.concatenate(
         [np.full(scores[node].shape[1], kernel.prior_precision) for node, kernel in kernels.items()]
@@ -38,4 +39,4 @@ def with_errors(
     )
     return {
         node: kernel.replace(errors=part) for (node, kernel), part in zip(kernels.items(), parts, strict=True)
-    }  # type: ignore[misc]
+    }

@@ -93,7 +93,7 @@ class _Teacher:
         self._learned: dict[str, Kernel] = {}
 
     def bayesian(self, method: str | None) -> list[str]:
-        """The nodes to fit through Pyro: those asked for, those with priors, and those that EM cannot reach."""
+        """The nodes to fit through Pyro: those asked for, those with priors, and those beyond EM."""
         beyond_em = bool(method) or any(not isinstance(self.kernels[node], Table) for node in self.latent)
 
         def wanted(node: str, family: Family) -> bool:
@@ -166,7 +166,7 @@ class _Teacher:
 
 
 def _groups(families: Mapping[str, Family], rows: Dataset) -> list[list[str]]:
-    """The nodes whose families share a latent node or a column with empty cells, and each other node alone."""
+    """The nodes whose families share a latent node or a column with gaps, and each other node alone."""
     linked = nx.utils.UnionFind(families)
     for node, family in families.items():
         linked.union(

@@ -43,7 +43,9 @@ def swapped(model: Model, kernels: Mapping[str, Kernel], seed: int) -> Model:
     else:
         new = Kernels({node: binding.bound(kernel, families[node]) for node, kernel in kernels.items()})
     new = replace(new, guessed=binding.guessed(model.graph, new))
-    return model.evolved(specified=specified, schema=schema, kernels=model.kernels.overlaid(new))
+    changed = any(kernel.complete for kernel in kernels.values())
+    model = model.evolved(specified=specified, schema=schema, kernels=model.kernels.overlaid(new))
+    return fitting.apart_from_rows(model) if changed else model
 
 
 def intervened(model: Model, settings: Mapping[str, Any]) -> Model:

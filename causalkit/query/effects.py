@@ -64,7 +64,7 @@ def _levels(effect: Effect, variable: Variable) -> tuple[Any, Any]:
     if {str(state) for state in variable.states} in ({"0", "1"}, {"False", "True"}):
         return tuple(sorted(variable.states, reverse=True))
     raise QueryError(
-        f"Say which values of {variable.name} to compare, as in Effect(..., treated=A, control=B). "
+        f"Say which values of {variable.name} to compare, with treated= and control=. "
         f"It takes {listing(map(repr, variable.states)) if variable.discrete else variable}."
     )
 

@@ -50,7 +50,10 @@ QUOTED: /"(?:[^"\\]|\\.)*"/ | /'[^']*'/
 BARE: /(?![\s'])(?:(?!\sin\s*\{|[+-]=)[^,|()\[\]{}=<>!"])+/
 %ignore /\s+/
 """
-_EXAMPLES = 'Write it like P(Y=yes | do(X=1), W=0) or E[Y | X > 2], with odd names and states in "quotes".'
+_EXAMPLES = (
+    "Write it like P(Y=yes | do(X=1), W=0) or E[Y[X=1] | X=0] - E[Y[X=0] | X=0], "
+    'with odd names and states in "quotes".'
+)
 _ANYTHING = object()
 Claim = tuple[Key, Any]
 

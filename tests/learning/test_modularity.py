@@ -79,3 +79,11 @@ def test_a_trial_settles_an_effect_whether_or_not_the_confounder_was_measured(ob
     if not observed:
         with pytest.raises(ck.QueryError, match="set x in every row"):
             model.query("E[x]")
+
+
+def test_a_swapped_kernel_is_never_passed_over_for_the_old_rows():
+    model = ck.Model(GRAPH + "; z <-> x").fit(world().sample(500))
+    swapped = model.replace({"y": ck.Linear({"x": -1, "z": 0}, sd=1)})
+    assert swapped.query("E[y | do(x=1, z=0)]").value == -1
+    with pytest.raises(ck.ModelError, match="no kernel for z"):
+        swapped.query("E[y | do(x=1)]")

@@ -23,7 +23,7 @@ FITTED = ck.Model(SURVEY.graph).fit(ROWS)
         (lambda: FITTED.query("P(T)", engine="pgmy"), "Did you mean 'pgmpy'"),
         (lambda: FITTED.query("P(T)", engine="gaussian"), "linear Gaussian"),
         (lambda: FITTED.query("P(T)", sample=10), "no use for sample"),
-        (lambda: FITTED.query(ck.Effect("A", "T")), "treated=A, control=B"),
+        (lambda: FITTED.query(ck.Effect("A", "T")), "treated= and control="),
         (lambda: ck.Model("A -> E", {"E": "table"}), "must be a Kernel"),
         (lambda: ck.Model("A -- E", {"E": ck.Table()}), "Choose one DAG"),
         (lambda: ck.Model("A -> E").fit(ROWS, restart=3), "no use for restart"),

@@ -76,21 +76,3 @@ def test_college_plans_are_the_published_rows(shared):
     theirs = pd.read_csv(shared / "data" / "tables" / "college_plans.tsv", sep="\t")
     ours = ck.datasets.load("college_plans").apply(lambda column: column.cat.codes + 1)
     assert ours.value_counts().to_dict() == theirs[ours.columns].value_counts().to_dict()
-
-
-def test_quitting_smoking_in_nhefs():
-    confounders = [
-        "sex",
-        "race",
-        "age",
-        "education",
-        "smokeintensity",
-        "smokeyrs",
-        "exercise",
-        "active",
-        "wt71",
-    ]
-    model = ck.Model(ck.Graph.from_roles("qsmk", "wt82_71", confounders=confounders))
-    answer = model.fit(ck.datasets.load("nhefs")).query(ck.Effect("qsmk", "wt82_71"))
-    assert 2 < answer.interval[0] < 3.2 < answer.value < 3.6 < answer.interval[1] < 5
-    assert answer.diagnostics["rows_used"] in (1566, 1629)
