@@ -24,8 +24,8 @@ def main() -> None:
     report(
         "Causal image models",
         "The default `VAE()`, trained on 80% of the rows. The judge is a support vector machine fitted "
-        "on the same images. Each counterfactual gives a held-out image a new digit. It is compared, "
-        "by pixel distance from the original, with one fresh sample of that digit and with the average of 20.",
+        "on the same images. A counterfactual gives a held-out image a new digit. It is compared, by pixel "
+        "distance from the original, with one fresh sample of that digit and with the average of 20.",
         [
             *images("28×28", ck.datasets.load("digits"), {"handwritten": True, "typed": False}),
             *images("8×8", small_digits(0), {"handwritten": None}),

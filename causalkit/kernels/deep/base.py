@@ -89,7 +89,8 @@ class Deep(Kernel):
         self.batch_size = None if batch_size is None else self._whole("batch_size", batch_size)
         if not isinstance(learning_rate, Real) or not 0 < learning_rate < math.inf:
             raise ModelError(f"learning_rate= must be a number above 0, not {learning_rate!r}.")
-        self.learning_rate, self.device = learning_rate, None if device is None else str(device)
+        self.learning_rate: float = learning_rate
+        self.device: str | None = None if device is None else str(device)
 
     @property
     def complete(self) -> bool:
