@@ -20,9 +20,4 @@ print(model.query("P(iq=high | do(ses=high))"), end="\n\n")
 # Settle the edge from what you know, and every node has a table. pgmpy answers exactly; Pyro samples.
 settled = ck.Model(graph.edit(remove="iq -- ses", add="ses -> iq")).fit(students)
 print(settled.query("P(iq=high | do(ses=high))"), end="\n\n")
-print(settled.query("P(iq=high | do(ses=high))", engine="pyro"), end="\n\n")
-
-# Mixed columns need nothing more: how many kilograms does quitting smoking add?
-confounders = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
-smoking = ck.Graph.from_roles("qsmk", "wt82_71", confounders=confounders)
-print(ck.Model(smoking).fit(ck.datasets.load("nhefs")).query(ck.Effect("qsmk", "wt82_71")))
+print(settled.query("P(iq=high | do(ses=high))", engine="pyro"))
