@@ -62,15 +62,12 @@ class LanguageModel(ck.Kernel):
 
 # Your data goes here.
 data = pd.DataFrame(
-    [
-        ("restaurant", "wonderful", "The best pasta in town."),
-        ("restaurant", "terrible", "The soup was cold."),
-        ("film", "wonderful", "I laughed all the way through."),
-        ("film", "terrible", "I left after an hour."),
-    ],
-    columns=["topic", "verdict", "review"],
+    {
+        "topic": ["restaurant", "restaurant", "film", "film"],
+        "verdict": ["wonderful", "terrible", "wonderful", "terrible"],
+        "review": ["The best pasta in town.", "The soup was cold.", "I laughed a lot.", "I left early."],
+    }
 )
-
 kernels = {"review": LanguageModel("Review: This {topic} was {verdict}.")}
 model = ck.Model("topic -> verdict -> review <- topic", kernels, types={"review": "text"}).fit(data)
 

@@ -75,15 +75,19 @@ def test_running_out_of_epochs_is_flagged(few):
     assert "epochs=" in repr(fit(few))
 
 
-def test_users_modules_are_trained_as_copies(few):
+def test_users_modules_are_trained_as_copies(few, tmp_path):
     encoder = nn.Sequential(nn.Unflatten(1, (1, 8)), nn.Conv2d(1, 4, 3), nn.BatchNorm2d(4), nn.ReLU())
     decoder = nn.Sequential(nn.LazyLinear(64), nn.Unflatten(1, (8, 8)))
     before = encoder[1].weight.detach().clone()
-    kernel = fit(few, encoder=encoder, decoder=decoder).kernels["image"]
+    model = fit(few, encoder=encoder, decoder=decoder)
+    kernel = model.kernels["image"]
     assert torch.equal(encoder[1].weight, before)
     [trained] = [part for part in kernel.module.modules() if isinstance(part, nn.Conv2d)]
     assert not torch.equal(trained.weight, before)
-    assert kernel.record() is None
+    model.save(tmp_path / "model.ck")
+    with pytest.raises(ck.ModelError, match="image"):
+        ck.load(tmp_path / "model.ck")
+    assert np.array_equal(images(ck.load(tmp_path / "model.ck", kernels={"image": kernel})), images(model))
 
     kernels = {"image": ck.VAE(epochs=1), "digit": ck.Neural(network=encoder, epochs=1)}
     reader = ck.Model("image -> digit", kernels).fit(few)
