@@ -58,25 +58,25 @@ def speed():
 
 
 def planted(size, culprit, rng):
-    """Whether the outcome is unusual, and whether the culprit is first by share and by its own noise."""
+    """Whether the outcome is unusual, and whether the culprit is ranked first and has the largest share."""
     weights = random_weights(rng, 0.5, 1.5)
     model, data = fitted(weights, rng)
     noise = rng.normal(size=(1, 10))
     noise[0, culprit] = size * rng.choice([-1, 1])
     found = model.attribute("N9", rows(weights, noise))
-    firsts = found.shares.index[0], found.surprises.abs().idxmax()
+    firsts = found.shares.index[0], (found.shares * np.sign(found.total)).idxmax()
     return abs(found.total) > 2 * data["N9"].std(), *(first == NODES[culprit] for first in firsts)
 
 
 def faults():
-    for size in (4, 6, 10):
+    for size in (3, 4, 6, 10):
         rng = np.random.default_rng(size)
-        unusual, by_share, by_noise = np.array([planted(size, run % 10, rng) for run in range(RUNS)]).T
+        unusual, ranked, largest = np.array([planted(size, run % 10, rng) for run in range(RUNS)]).T
         yield {
             "Fault": f"{size} sd",
-            "First by share, outcome unusual": f"{by_share[unusual].mean():.0%} of {unusual.sum()}",
-            "First by share, all runs": f"{by_share.mean():.0%}",
-            "First by own noise, all runs": f"{by_noise.mean():.0%}",
+            "Ranked first, all runs": f"{ranked.mean():.0%}",
+            "Ranked first, outcome unusual": f"{ranked[unusual].mean():.0%} of {unusual.sum()}",
+            "Largest share, all runs": f"{largest.mean():.0%}",
         }
 
 
@@ -94,7 +94,7 @@ def main():
         f"{RUNS} random ten-node linear models for each size of fault, each fitted on 2,000 rows. One node's "
         "noise is replaced by the fault, and the last node is explained. Many faults fade on the way and "
         "leave the outcome within two standard deviations of its mean; the rest count as unusual. "
-        "The goal is 90%.",
+        "The goal is 90% ranked first. The last column ranks by share alone, which `attribute` does not.",
         list(faults()),
     )
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from causalkit.attribution import change, unit
 from causalkit.attribution.result import Attribution
-from causalkit.errors import ModelError, NotIdentified, QueryError
+from causalkit.errors import NotIdentified, QueryError
+from causalkit.identification.lacking import require_kernels_or_rows
 from causalkit.names import Names, as_names, choose, listing
 from causalkit.query import Event, Mean, Query, readout
 from causalkit.query.resolution import resolve
@@ -45,6 +46,9 @@ def attribute(
         )
     if not isinstance(outcome, str | Event):
         raise QueryError(f"The outcome is one node or an Event, not {outcome!r}.")
+    if isinstance(outcome, str) and (variable := model.variable(outcome)).discrete and not variable.numeric:
+        example = f"Event({{{outcome!r}: {variable.states[-1]!r}}})"
+        raise QueryError(f"{outcome} is {variable}. Name the state to explain, as in {example}.")
     query = Query(outcome if isinstance(outcome, Event) else Mean(outcome))
     graph = model.graph
     if graph.kind not in ("dag", "admg"):
@@ -72,8 +76,7 @@ def _task(model: Model, query: Query, nodes: list[str], assume: Names, seed: int
         choose("assumption", name, router.ASSUMPTIONS, QueryError)
     task = Task(model, question, assume=frozenset(as_names(assume)), seed=seed)
     if hidden := [node for node in nodes if not router.trusts(task, [node])]:
-        if model.rows is None and model.graph.kind == "dag":
-            raise ModelError(f"The model has no kernel for {listing(hidden)}. Call model.fit(data) first.")
+        require_kernels_or_rows(model, hidden)
         raise NotIdentified(
             f"Can't tell: hidden causes keep the data from showing the mechanism of {listing(hidden)}. "
             'Measure them, give the kernels in full, or accept learned ones with assume="latent kernels".'

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class Attribution(Shown):
     """Each mechanism's share of the way from `baseline` to `value`, in the outcome's own units.
 
-    `shares` adds up to `total`, and its first entry pushes hardest in that direction. `ends` names the
-    baseline and the value.
+    `shares` adds up to `total`. For a case its first entry is the most to blame, and for a change the one
+    that pushes hardest. `ends` names the baseline and the value.
     """
 
     outcome: str
@@ -30,11 +30,7 @@ class Attribution(Shown):
     assumptions: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     surprises: pd.Series | None = None
-    """For a case: how many standard deviations each continuous noise lies from its usual mean."""
-
-    def __post_init__(self) -> None:
-        ranked = self.shares.sort_values(ascending=self.total < 0, kind="stable")
-        object.__setattr__(self, "shares", ranked.rename("share").rename_axis("mechanism"))
+    """For a case: how unusual each node is given its parents, in the standard deviations of a normal."""
 
     @property
     def total(self) -> float:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalkit.attribution import surprise
 from causalkit.attribution.result import Attribution
 from causalkit.counterfactual import structure
 from causalkit.counterfactual.inference import FEWEST_EFFECTIVE
 from causalkit.engines import sampling, support
 from causalkit.engines.network import Network, rows_of
 from causalkit.errors import ImpossibleEvidence, NotIdentified, QueryError
-from causalkit.kernels import Kernel, Structural, Values
+from causalkit.kernels import Structural, Values
 from causalkit.names import listing
 from causalkit.query import encoding, readout
 from causalkit.query.question import Is
@@ -24,6 +25,8 @@ from causalkit_adapters.dowhy import attribution
 
 SAMPLES = 5_000
 ARRAY_SAMPLES = 200
+RARE_SAMPLES = 500_000
+"""An unusual case with empty cells needs this many draws of them, to find some that fit it."""
 
 
 def explain(task: Task, nodes: Sequence[str], case: Any) -> Attribution:
@@ -63,30 +66,32 @@ def explain(task: Task, nodes: Sequence[str], case: Any) -> Attribution:
         raise NotIdentified(
             "Can't tell: this rests on parents that the data never showed. More rows would help."
         )
-    shares = attribution.of_unit(outcome, len(nodes), size, task.seed)
-    gaps = [node for node in nodes if node not in known and node not in task.model.graph.latent]
+    shares = pd.Series(attribution.of_unit(outcome, len(nodes), size, task.seed), nodes, name="share")
+    surprises = _surprises(
+        net, run(this_one) | {n: v.repeat(size, axis=0) for n, v in known.items()}, task.seed
+    )
+    flags = []
+    if gaps := [node for node in nodes if node not in known and node not in task.model.graph.latent]:
+        flags.append(f"The case lacks {listing(gaps)}, so the shares are averages over its likely values.")
+    outcomes = listing(question.outcomes)
     return Attribution(
-        listing(question.outcomes)
-        if question.asks == "mean"
-        else f"the event on {listing(question.outcomes)}",
+        outcomes if question.asks == "mean" else f"the event on {outcomes}",
         float(outcome(everyone).mean()),
         float(outcome(this_one).mean()),
-        pd.Series(shares, nodes),
+        surprise.ranked(shares, surprises).rename_axis("mechanism"),
         ("usual", "this case"),
         tuple(assumptions),
-        (f"The case lacks {listing(gaps)}, so the shares are averages over its likely values.",) * bool(gaps),
-        pd.Series(
-            {node: _surprise(own[node], usual[node]) for node in nodes if _measured(net.kernels[node])}
-        ),
+        tuple(flags),
+        surprises.dropna(),
     )
 
 
-def _measured(kernel: Kernel) -> bool:
-    return kernel.family.node.type == "continuous" and getattr(kernel, "finite", None) is None
-
-
-def _surprise(own: np.ndarray, usual: np.ndarray) -> float:
-    return float((own.mean() - usual.mean()) / usual.std()) if usual.std() else np.nan
+def _surprises(net: Network, values: Values, seed: int) -> pd.Series:
+    found = {}
+    for node, kernel in net.kernels.items():
+        parents = {parent: values[parent] for parent in kernel.family.inputs}
+        found[node] = surprise.in_sd(kernel, parents, values[node], generator(seed, node))
+    return pd.Series(found)
 
 
 def _assumptions(task: Task, net: Network) -> list[str]:
@@ -98,14 +103,21 @@ def _assumptions(task: Task, net: Network) -> list[str]:
 
 
 def _values(task: Task, nodes: Sequence[str], case: Any) -> Values:
-    """The case's encoded values, each as one row. An empty cell is unknown, and other columns are ignored."""
+    """The case's encoded values, each as one row. An empty cell is unknown.
+
+    Other columns are ignored, but a stray key in a mapping that lacks a node is taken for a misspelling.
+    """
     if isinstance(case, pd.DataFrame) and len(case) == 1:
-        case = {name: column.iloc[0] for name, column in case.items()}
+        case = pd.Series({name: column.iloc[0] for name, column in case.items()}, dtype=object)
     if not isinstance(case, Mapping | pd.Series):
         raise QueryError(
             "A case is a mapping or one row of a frame. To compare many rows, pass them as after=."
         )
     given = {str(name): value for name, value in case.items() if not np.all(pd.isna(value))}
+    if isinstance(case, Mapping) and not set(task.model.graph.observed).intersection(nodes) <= set(
+        map(str, case)
+    ):
+        task.model.graph.known(list(map(str, case)))
     if lacking := [node for node in task.single.outcomes if node not in given]:
         raise QueryError(f"The case has no value of {listing(lacking)}, so there is nothing to explain.")
     schema = task.model.schema
@@ -116,6 +128,25 @@ def _abducted(
     net: Network, equations: Mapping[str, Structural], known: Values, size: int, rng: np.random.Generator
 ) -> Values:
     """Equally weighted draws of the case's own noise."""
+    noise, log_weights = _weighed(net, equations, known, size, rng)
+    if not np.ptp(np.nan_to_num(log_weights)) and log_weights[0] > -np.inf:
+        return noise
+    if size == SAMPLES and sampling.effective_size(log_weights) < sampling.ENOUGH_EFFECTIVE:
+        noise, log_weights = _weighed(net, equations, known, RARE_SAMPLES, rng)
+    if (effective := sampling.effective_size(log_weights)) < (FEWEST_EFFECTIVE if size == SAMPLES else 1):
+        raise QueryError(
+            f"This case is so rare that {len(log_weights):,} samples were worth {effective:.0f}. Give its "
+            f"values of {listing(node for node in equations if node not in known)} too."
+        )
+    weights = np.exp(log_weights - log_weights.max())
+    chosen = rng.choice(len(weights), size, p=weights / weights.sum())
+    return {node: draws[chosen] for node, draws in noise.items()}
+
+
+def _weighed(
+    net: Network, equations: Mapping[str, Structural], known: Values, size: int, rng: np.random.Generator
+) -> tuple[Values, np.ndarray]:
+    """Draws of the noise that give the known values, and the log-likelihood of each."""
     values: dict[str, np.ndarray] = {}
     noise, log_weights = {}, np.zeros(size)
     for node, equation in equations.items():
@@ -131,13 +162,4 @@ def _abducted(
         else:
             noise[node] = equation.noise(size, rng)
             values[node] = equation.forward(parents, noise[node])
-    if not np.ptp(np.nan_to_num(log_weights)) and log_weights[0] > -np.inf:
-        return noise
-    if (effective := sampling.effective_size(log_weights)) < (FEWEST_EFFECTIVE if size == SAMPLES else 1):
-        raise QueryError(
-            f"This case is so rare that {size:,} samples were worth {effective:.0f}. Give its values of "
-            f"{listing(node for node in equations if node not in known)} too."
-        )
-    weights = np.exp(log_weights - log_weights.max())
-    chosen = rng.choice(size, size, p=weights / weights.sum())
-    return {node: draws[chosen] for node, draws in noise.items()}
+    return noise, log_weights

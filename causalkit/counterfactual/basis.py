@@ -14,12 +14,11 @@ from weakref import WeakKeyDictionary
 
 from causalkit.counterfactual.worlds import Worlds, parallel, settings
 from causalkit.engines import surrogate
-from causalkit.errors import ModelError
 from causalkit.graph import Graph, equivalence
 from causalkit.graph.projection import districts, project
 from causalkit.identification import identify_nodes
+from causalkit.identification.lacking import require_kernels_or_rows
 from causalkit.kernels import Kernel
-from causalkit.names import listing
 from causalkit.query.question import Question
 from causalkit.query.terms import node_of
 from causalkit.task import Task
@@ -54,13 +53,8 @@ def find(task: Task) -> Basis | None:
         if router.trusts(task, list(basis.worlds.siblings)):
             return basis
     if model.rows is None:
-        missing = [node for node in model.graph.ancestors(named(question)) if node not in model.kernels]
-        if not missing:
-            return None
-        raise ModelError(
-            f"The model has no kernel for {listing(missing)}, and no data. Call model.fit(data), or give "
-            "those kernels in full. For a saved model, pass the rows: ck.load(path, data=data)."
-        )
+        require_kernels_or_rows(model, model.graph.ancestors(named(question)))
+        return None
     graph = _visible(model.graph, question) or _adjusted(model.graph, question)
     if graph is None or not task.rows.total:
         return None

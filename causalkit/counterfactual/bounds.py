@@ -10,7 +10,7 @@ import numpy as np
 
 from causalkit.answer import Answer, Range, Refusal
 from causalkit.contraction import TooLarge
-from causalkit.counterfactual import coupling, inference, margins, programs, structure, twin
+from causalkit.counterfactual import coupling, inference, margins, programs, structure, tian_pearl, twin
 from causalkit.counterfactual.basis import Basis
 from causalkit.counterfactual.worlds import settings
 from causalkit.engines.network import Network
@@ -22,6 +22,9 @@ from causalkit.query.question import Question
 from causalkit.task import Task
 
 _SAMPLE = "The bounds are those of this sample, and have sampling error of their own."
+_BY_CHANCE = (
+    "The bounds meet only by the chance of this sample, such as an empty cell. More rows could part them."
+)
 
 
 def from_kernels(task: Task, basis: Basis, loose: Sequence[str]) -> Answer:
@@ -53,7 +56,7 @@ def from_kernels(task: Task, basis: Basis, loose: Sequence[str]) -> Answer:
         closed = bool(drawn and (redrawn := limits(drawn[0].kernels)) and programs.closed(redrawn))
     if not closed:
         bounded = Answer(question=question, engine="bounds", refusal=refusal, limits=found)
-        return bounded.noting(assumptions=[_SAMPLE] * learned)
+        return _of_sample(bounded) if learned else bounded
     try:
         # Every structure gives the same number, so the monotone one does, if it allows the evidence.
         return inference.answer(task, basis)
@@ -65,7 +68,7 @@ def from_margins(task: Task, refusal: Refusal) -> Answer:
     """Nothing is used but the distribution in each world on its own."""
     question = task.single
     refused = Answer(question=question, engine="", refusal=refusal, limits=widest(question))
-    if question.asks == "mode" or (posed := margins.program(task)) is None:
+    if question.asks == "mode" or (posed := tian_pearl.program(task)) is None:
         return refused
     program, known = posed
     try:
@@ -85,7 +88,7 @@ def from_margins(task: Task, refusal: Refusal) -> Answer:
             flags=[f"The margins disagree by {strain:.2g}, as chance allows, and were reconciled."]
         )
     if not (programs.closed(limits) and program.identified(known)):
-        return found.noting(assumptions=[_SAMPLE] * (task.model.rows is not None))
+        return found if task.model.rows is None else _of_sample(found)
     replicates = cache(partial(program.replicates, known))
     found = replace(found, estimate=limits[0], refusal=None, limits=None, replicates=replicates)
     return found if task.model.rows is None else found.noting(rows_used=round(task.model.rows.total))
@@ -99,7 +102,12 @@ def widest(question: Question) -> Range | None:
     return readout.extremes(question) if discrete and question.asks != "mode" else None
 
 
-def _assumptions(task: Task, program: margins.Program, known: Sequence[margins.Margin]) -> list[str]:
+def _of_sample(found: Answer) -> Answer:
+    by_chance = found.limits is not None and programs.closed(found.limits)
+    return found.noting(assumptions=[_SAMPLE], flags=[_BY_CHANCE] * by_chance)
+
+
+def _assumptions(task: Task, program: tian_pearl.Program, known: Sequence[margins.Margin]) -> list[str]:
     treatments = listing(dict.fromkeys(node for node, _ in settings(task.single)))
     lines = []
     if len(program.theories) > 1:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from causalkit.answer import Answer
+from causalkit.answer import Answer, Refusal
 from causalkit.counterfactual.panel import Panel
-from causalkit.errors import QueryError
+from causalkit.errors import ImpossibleEvidence, QueryError
 from causalkit.query import Between, Effect, Event, Not, Query, World
 from causalkit.query.effects import with_levels
+from causalkit.query.resolution import resolve
 from causalkit.query.terms import Shift, spell_value
 
 if TYPE_CHECKING:
@@ -68,7 +70,15 @@ def causation(
         "both": Query(Event({if_treated: happens, if_control: fails})),
     }
     title = f"{treatment}={spell_value(effect.treated)} as a cause of {Event({node: happens})}"
-    return Causation(title, {name: model.query(query, **settings) for name, query in queries.items()})
+    return Causation(title, {name: _asked(model, query, settings) for name, query in queries.items()})
+
+
+def _asked(model: Model, query: Query, settings: Mapping[str, Any]) -> Answer:
+    """If no treated unit has the outcome, necessity is about nobody, and the other two still stand."""
+    try:
+        return model.query(query, **settings)
+    except ImpossibleEvidence as error:
+        return Answer(question=resolve(query, model), engine="", refusal=Refusal("data", str(error)))
 
 
 def _condition(outcome: str | Event, model: Model) -> tuple[str, Any]:

@@ -115,9 +115,14 @@ def _in_order(
         equivalence.possible_ancestors(graph, outcomes)
     ) - {treatment, *outcomes}
     if not mediators or not between.issuperset(mediators):
+        strays = [node for node in mediators if node not in between]
         raise QueryError(
             f"A mediator lies on a path from {treatment} to {listing(outcomes)}, and "
-            f"{listing(node for node in mediators if node not in between)} does not. "
-            f"The nodes that do are {listing(graph.ordered(between))}."
+            + (f"{listing(strays)} does not. " if strays else "none was named. ")
+            + (
+                f"Choose among {listing(graph.ordered(between))}."
+                if between
+                else "This graph has no such node."
+            )
         )
     return tuple(node for node in graph.order if node in mediators)

@@ -15,6 +15,7 @@ from causalkit.counterfactual.basis import Basis
 from causalkit.counterfactual.worlds import rows_of, settings
 from causalkit.data import MISSING
 from causalkit.display import worlds as pictures
+from causalkit.identification.lacking import unmeasured
 from causalkit.kernels import Table
 from causalkit.kernels.equation import Equation, agree
 from causalkit.names import listing
@@ -109,20 +110,17 @@ def _no_basis(task: Task) -> Refusal:
     graph, question = task.model.graph, task.single
     treatments = listing(dict.fromkeys(node for node, _ in settings(question)))
     if latent := [node for node in bases.named(question) if node in graph.latent]:
-        return Refusal(
-            "graph",
-            f"{listing(latent)} was not measured, and the data alone do not fix its kernels. Measure it, "
-            'give its kernels in full, or accept the learned ones with assume="latent kernels".',
-        )
+        return unmeasured(latent)
     if graph.kind in ("dag", "admg"):
         obstacle, remedy = "Hidden causes tie together", "Measuring those causes"
     else:
         obstacle, remedy = f"This {graph.kind.upper()} does not say what links", "Choosing one DAG"
+    closing = "" if "monotonicity" in task.assume else ', and assume="monotonicity" may then close them'
     return Refusal(
         "graph",
         f"{obstacle} worlds that differ in {treatments}, so the question is not shown to be identifiable. "
-        f"{remedy} would help. For a discrete outcome, rows from an experiment (fit(..., intervened=)) "
-        'narrow the bounds, and assume="monotonicity" may then close them.',
+        f"{remedy} would help. For a discrete outcome or an event, rows from an experiment "
+        f"(fit(..., intervened=)) narrow the bounds{closing}.",
     )
 
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Ground = Literal["kernel", "additive noise", "monotonicity"]
 """What ties the copies of a node together."""
 
+_TAIL = 1e-9
+
 _KERNEL = "A unit's noise is the same in every world, and enters as these kernels say: {}."
 _ADDITIVE = "Additive noise: in {}, a unit lies as far from its prediction in every world."
 _SCALED = (
@@ -171,7 +173,11 @@ class _Residual:
 
 @dataclass(frozen=True)
 class _Quantile:
-    """A kernel whose noise is the unit's rank. A count or a zero covers a range of ranks, so one is drawn."""
+    """A kernel whose noise is the unit's rank. A count or a zero covers a range of ranks, so one is drawn.
+
+    Floats cannot rank a value beyond the last `_TAIL` of the law. It keeps its ratio to that quantile
+    instead, as a noise above 1 or below 0.
+    """
 
     kernel: Any
 
@@ -180,16 +186,23 @@ class _Quantile:
 
     def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
         zeros, amount = self._parts(parents)
-        above = ((noise - zeros) / (1 - zeros)).clip(1e-300, 1 - 1e-16)
-        return np.where(noise < zeros, 0, amount.ppf(above))
+        values = amount.ppf(((noise - zeros) / (1 - zeros)).clip(_TAIL, 1 - _TAIL))
+        values = (values * np.where(noise < 0, 1 + noise, noise.clip(1))).clip(*amount.support())
+        values = values.round() if hasattr(amount, "pmf") else values
+        return np.where((noise >= 0) & (noise < zeros), 0, values)
 
     def abduct(
         self, parents: Values, values: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         zeros, amount = self._parts(parents)
-        high = zeros + (1 - zeros) * amount.cdf(values)
+        share = amount.cdf(values)
+        high = zeros + (1 - zeros) * share
         low = amount.cdf(values - 1) if hasattr(amount, "pmf") else np.where(values == 0, 0, high)
         rank = rng.uniform(low, high) if (low < high).any() else high
+        if (extreme := (np.minimum(share, 1 - share) < _TAIL) & ((values > 0) | (zeros == 0))).any():
+            edge = amount.ppf(share.clip(_TAIL, 1 - _TAIL))
+            ratio = values / np.where(edge > 0, edge, 1)
+            rank = np.where(extreme & (values != edge), np.where(ratio < 1, ratio - 1, ratio), rank)
         return rank, self.kernel.law(parents).log_prob(values)
 
     def _parts(self, parents: Values) -> tuple[Any, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -62,14 +63,20 @@ def expectation(answers: Sequence[Answer], parts: Sequence[Term]) -> pd.DataFram
 
 def _term(node: str, worth: Any, model: Model) -> Term:
     variable = model.variable(node)
-    if isinstance(worth, Real) and variable.numeric and not variable.shape:
+    if _finite(worth) and variable.numeric and not variable.shape:
         return Term(Mean(node), np.array(worth, dtype=float))
-    if isinstance(worth, Mapping) and variable.discrete and all(isinstance(x, Real) for x in worth.values()):
+    if isinstance(worth, Mapping) and variable.discrete and all(map(_finite, worth.values())):
         payoffs = np.zeros(variable.size)
         payoffs[[encoding.value(variable, state) for state in worth]] = list(worth.values())
         return Term(node, payoffs)
     form = "{state: payoff}" if variable.discrete else "a weight"
-    raise QueryError(f"{node} is {variable}. Say what it is worth with {{{node!r}: {form}}}.")
+    raise QueryError(
+        f"{node} is {variable}. Say what it is worth, in finite numbers, with {{{node!r}: {form}}}."
+    )
+
+
+def _finite(number: Any) -> bool:
+    return isinstance(number, Real) and math.isfinite(number)
 
 
 def _limits(term: Term, answer: Answer) -> np.ndarray:

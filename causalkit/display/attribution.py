@@ -23,7 +23,7 @@ def card(found: Attribution) -> Card:
     if found.total:
         table["of the total"] = [f"{round(100 * share / found.total)}%" for share in found.shares]
     if found.surprises is not None and len(found.surprises):
-        table["own noise"] = (
+        table["surprise"] = (
             found.surprises.dropna().map("{:+.1f} sd".format).reindex(table.index, fill_value="")
         )
     return Card(_title(found), found.flags, [table], {"assumes": "\n".join(found.assumptions)})

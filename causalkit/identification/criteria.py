@@ -7,8 +7,8 @@ from causalkit.graph.adjustment import BackDoor, back_door, efficient_set
 from causalkit.graph.neighbours import neighbours, reach
 from causalkit.graph.projection import with_latents
 from causalkit.graph.separation import Nodes, blocks, connected
+from causalkit.graph.separators import moral
 from causalkit.identification.calculus import cut, nearest_separator
-from causalkit.identification.districts import within
 from causalkit_adapters.dowhy import identification as dowhy
 
 
@@ -27,7 +27,7 @@ def adjustment_set(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -> Nodes
         minimal = dowhy.adjustment_set(with_latents(graph).arrows, x, y, efficient_set(graph, x, y) or ())
         if minimal is not None and len(minimal) == 1:
             return graph.ordered(minimal)
-    return graph.ordered(_smallest_cut(door, graph.ordered(ancestors), given))
+    return graph.ordered(_smallest_cut(door, ancestors, given))
 
 
 def front_door(graph: Graph, x: Nodes, y: Nodes) -> Nodes | None:
@@ -77,21 +77,12 @@ def sequential_covariates(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -
     return tuple(stages)
 
 
-def _smallest_cut(door: BackDoor, ancestors: Nodes, given: Nodes) -> set[str]:
-    """A minimum vertex cut in the moral graph, and of those the nearest to the outcome (Tian et al. 1998).
-
-    Each district and its parents meet at a hub, which stands in for the clique that they would form.
-    """
-    flow = nx.DiGraph()
-    left = set(ancestors)
-    for node in ancestors:
-        if node not in given:
-            flow.add_edge((node, "in"), (node, "out"), **({"capacity": 1} if node in door.allowed else {}))
-        if node in left:
-            district = within(door.near.siblings, [node], left)
-            left -= district
-            for member in district.union(*(door.near.parents[member] for member in district)):
-                nx.add_path(flow, [(member, "out"), (node, "hub"), (member, "in")])
+def _smallest_cut(door: BackDoor, ancestors: set[str], given: Nodes) -> set[str]:
+    """A minimum vertex cut in the moral graph, and of those the nearest to the outcome (Tian et al. 1998)."""
+    flow, links = nx.DiGraph(), moral(door.near, ancestors)
+    for node in links.keys() - set(given):
+        flow.add_edge((node, "in"), (node, "out"), **({"capacity": 1} if node in door.allowed else {}))
+    flow.add_edges_from(((node, "out"), (other, "in")) for node in links for other in links[node])
     flow.add_edges_from(("x", (node, "out")) for node in door.x)
     flow.add_edges_from(((node, "in"), "y") for node in door.y)
     _, (near, far) = nx.minimum_cut(flow, "x", "y", flow_func=nx.flow.edmonds_karp)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import networkx as nx
 
 from causalkit.graph import Graph, equivalence
+from causalkit.graph.adjustment import first_steps
 from causalkit.graph.separation import Nodes
 
 Arrows = tuple[tuple[str, str], ...]
@@ -17,11 +18,7 @@ def open_edges(pattern: Graph, x: Nodes, y: Nodes) -> Arrows:
     The effect is the same in every member if and only if there is none (Perković 2020).
     """
     marks = equivalence.settled(pattern)
-    edges = []
-    for a in x:
-        behind = {*x, *marks.parents(a)}
-        onward = marks.reach(((b, b) for b in y if b not in behind), avoid=behind, backward=True)
-        edges += [(a, b) for b in marks.undecided(a) if b in onward]
+    edges = [(a, b) for a, b in first_steps(marks, x, y) if b in marks.undecided(a)]
     if len(edges) > 1:
         skeleton = nx.Graph((a, b) for a, _, b in pattern.edges if a not in x and b not in x)
         skeleton.add_nodes_from(y)

@@ -76,3 +76,52 @@ def test_hidden_causes_and_bad_requests_are_refused(model):
     for arguments in [(), (shop(0),), ({"visits": 1},)]:
         with pytest.raises(ck.QueryError):
             model.attribute("sales", *arguments, assume="additive noise")
+
+
+def test_a_fault_comes_before_everyday_noise_with_more_leverage_and_before_one_that_does_no_harm():
+    kernels = dict.fromkeys(["strong", "faded", "idle"], ck.Linear(sd=1))
+    kernels["Y"] = ck.Linear({"strong": 5, "faded": 0.5, "idle": 0}, sd=1)
+    model = ck.Model("strong -> Y; faded -> Y; idle -> Y", kernels)
+    found = model.attribute("Y", {"strong": 1, "faded": 5, "idle": 9, "Y": 7.5})
+    assert found.shares.index[0] == "faded" and found.shares.idxmax() == "strong"
+    assert found.surprises.to_dict() == pytest.approx({"strong": 1, "faded": 5, "idle": 9, "Y": 0})
+
+
+def test_a_rare_label_is_as_surprising_as_a_normal_of_that_chance():
+    model = ck.Model("X -> Y", {"X": ck.Table([0.9999, 0.0001]), "Y": ck.Linear({"X": 1}, sd=1)})
+    found = model.attribute("Y", {"X": 1, "Y": 3})
+    assert found.surprises["X"] == pytest.approx(3.89, abs=0.01)
+    assert found.shares.index[0] == "X"
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+@pytest.mark.parametrize(("intercept", "value"), [(1, 60), (1, 5000), (9, 1)])
+def test_a_value_far_out_in_a_tail_is_explained_in_full(family, intercept, value):
+    glm = ck.GLM(
+        family, {"X": 0.2}, intercept=intercept, **({"dispersion": 0.1} if family == "gamma" else {})
+    )
+    model = ck.Model("X -> Y", {"X": ck.Linear(sd=1), "Y": glm})
+    found = model.attribute("Y", {"X": 1, "Y": value}, assume="monotonicity")
+    assert found.value == pytest.approx(value)
+    assert found.shares.index[0] == "Y" and abs(found.surprises["Y"]) > 6
+    if family == "gamma":
+        other = model.query(f"E[Y[X=0] | X=1, Y={value}]", assume="monotonicity")
+        assert other.value == pytest.approx(value * np.exp(-0.2))
+
+
+def test_a_rare_outcome_alone_is_split_by_variance():
+    model = ck.Model("X -> Y", {"X": ck.Linear(sd=1), "Y": ck.Linear({"X": 2}, sd=1)})
+    assert model.attribute("Y", {"Y": 9}).shares.to_dict() == pytest.approx({"X": 7.2, "Y": 1.8}, abs=0.2)
+
+
+def test_a_misspelt_node_and_an_outcome_of_labels_say_what_to_write(model):
+    with pytest.raises(ck.CausalKitError, match="Did you mean 'visits'"):
+        model.attribute("sales", {"promo": "no", "vists": 9, "sales": 30}, assume="additive noise")
+    with pytest.raises(ck.QueryError, match="Event"):
+        model.attribute("promo", {"promo": "no"})
+
+
+def test_outcomes_missing_at_random_do_not_count_against_the_kernels(model):
+    after = shop(1, slope=3.5)
+    after["sales"] = after["sales"].mask(after["visits"] > 12)
+    assert not model.attribute("sales", after=after).flags

@@ -94,3 +94,10 @@ def test_bad_requests_are_named(investment, triangle):
         investment.decide("funding", "deal")
     with pytest.raises(ck.QueryError, match="options="):
         triangle.decide("X", "Y")
+
+
+@pytest.mark.parametrize("worth", [float("nan"), {1: float("inf")}])
+def test_a_payoff_must_be_finite(worth):
+    model = ck.Model("X -> Y", {"X": ck.Table([0.5, 0.5]), "Y": ck.Table([[0.8, 0.2], [0.5, 0.5]])})
+    with pytest.raises(ck.QueryError, match="finite"):
+        model.decide("X", {"Y": worth})

@@ -89,3 +89,20 @@ def test_bad_requests_are_named(triangle):
         ck.mediation(triangle, "Z", "Y", "X", at={"Y": 1})
     with pytest.raises(ck.QueryError, match="treated="):
         ck.causation(triangle, "X", ck.Event(Y=ck.Between(0)))
+
+
+def test_a_weak_interaction_counts_whatever_the_shape_of_the_noise():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=2000)
+    m = 2 * x + rng.normal(size=2000)
+    data = pd.DataFrame({"X": x, "M": m, "Y": x + m + 0.05 * x * m + rng.exponential(size=2000) - 3})
+    model = ck.Model("X -> M -> Y; X -> Y").fit(data)
+    slope = np.polyfit(m[x == 1], data["Y"][x == 1], 1)[0]
+    assert model.query("E[Y[X=1, M=4]] - E[Y[X=1, M=M[X=0]]]").value == pytest.approx(
+        slope * (4 - m[x == 0].mean()), abs=0.02
+    )
+
+
+def test_no_mediator_is_an_error_that_offers_some(triangle):
+    with pytest.raises(ck.QueryError, match=r"none was named\. Choose among X"):
+        ck.mediation(triangle, "Z", "Y", [])

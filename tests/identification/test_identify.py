@@ -184,3 +184,7 @@ def test_nested_napkins_need_no_exponential_work():
     edges += [f"W{i} -> Z{i} -> W{i - 1}; W{i} <-> Z{i - 1}; W{i} <-> Y" for i in range(1, 110)]
     found = ck.identify("; ".join(edges), "P(Y | do(X))")
     assert found.strategy == "general" and len(str(found)) < 50_000 and len(found.formula.nodes) == 222
+
+
+def test_a_target_that_is_set_is_still_named():
+    assert repr(ck.identify("X -> Y", "P(X | do(X))")).startswith("P(X | do(X))")
