@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from causalkit.data import read
-from causalkit.dependence.testers import tester
+from causalkit.dependence.testers import MARGIN, tester
 from causalkit.display.card import Card, Shown
 from causalkit.errors import QueryError
 from causalkit.graph.independencies import Independency
@@ -46,7 +46,7 @@ def independence(
     given: Names = (),
     *,
     test: str | None = None,
-    margin: float = 0.1,
+    margin: float = MARGIN,
     types: Mapping[str, str] | None = None,
     counts: Any = None,
     seed: int = 0,
@@ -72,6 +72,8 @@ def independence(
     if test == "fisher-z" and len(claim.x) + len(claim.y) > 2:
         raise QueryError("The fisher-z test compares one column with one other. For sets, leave test= out.")
     check_fraction("margin", margin)
+    if margin != MARGIN and test != "equivalence":
+        raise QueryError("Only the equivalence test has a margin. Add test='equivalence', or leave it out.")
     rows = read(data, names, types=types, counts=counts)
     run = tester(rows, test, seed=seed, curved=True, margin=margin)
     outcome = run(claim.x, claim.y, claim.given)

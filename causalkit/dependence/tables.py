@@ -54,17 +54,12 @@ def _tests(strata: np.ndarray, owner: np.ndarray, pearson: bool, asymptotic: boo
         biased = np.bincount(owner, sparse.excess(across, down)) > 0.1 * np.sqrt(2 * dof)
         if (doubtful := doubtful & (thin | biased)).any():
             kept = doubtful[owner] & (free > 0)
-            careful = sparse.p_values(strata[:, :, kept], owner[kept], len(dof))
-            p_value = np.where(doubtful, np.maximum(careful, textbook) if pearson else careful, textbook)
+            careful = sparse.p_values(strata[:, :, kept], doubtful.cumsum()[owner[kept]] - 1, doubtful.sum())
+            p_value = textbook.copy()
+            p_value[doubtful] = np.maximum(careful, textbook[doubtful]) if pearson else careful
 
-    results = (
-        statistic,
-        dof.astype(int),
-        p_value,
-        cramers_v,
-        total,
-        np.where(p_value != textbook, SPARSE, ""),
-    )
-    outcomes = map(Outcome, *(result.tolist() for result in results))
+    numbers = (column.tolist() for column in (statistic, dof.astype(int), p_value, cramers_v, total))
+    notes = [SPARSE if changed else "" for changed in (p_value != textbook).tolist()]
+    outcomes = map(Outcome._make, zip(*numbers, notes, strict=True))
     why = "No stratum has rows in which both sides vary."
     return [outcome if outcome.testable else untestable(outcome.rows, why) for outcome in outcomes]

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,12 @@ from causalkit.dependence.residuals import Regression
 from causalkit.dependence.tables import table_tests
 from causalkit.errors import DataError, QueryError
 from causalkit.names import choose
+from causalkit.seeds import as_seed
 
 TESTS = ("chi-square", "g", "fisher-z", "mixed", "permutation", "kernel", "prediction", "equivalence")
 ON_TABLES = ("chi-square", "g")
 ON_SINGLE_ROWS = ("permutation", "kernel", "prediction")
+MARGIN = 0.1
 MOST_REPEATED_ROWS = 2_000_000
 
 
@@ -47,7 +48,7 @@ class Tester:
     seed: int = 0
     curved: bool = False
     asymptotic: bool = False
-    margin: float = 0.1
+    margin: float = MARGIN
     shuffles: int = 999
 
     @cached_property
@@ -161,13 +162,19 @@ class Tester:
 
 def tester(rows: Dataset, test: str | None = None, *, seed: int = 0, **options: Any) -> Tester:
     """Prepare `rows` for many calls `(x, y, given)` of one test. The options are those of `Tester`."""
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise QueryError(f"seed= must be a whole number that is 0 or more and below 2**32, not {seed!r}.")
     if test is not None:
         choose("test", test, TESTS, QueryError)
         for variable in rows.schema.values():
             _check_suits(test, variable)
-    return Tester(rows if rows.counts is None else rows.take(rows.counts > 0), test, seed, **options)
+    return Tester(rows if rows.counts is None else rows.take(rows.counts > 0), test, as_seed(seed), **options)
+
+
+def refuse_equivalence(test: object) -> None:
+    """Its small p-values mean independence, so whatever reads them as dependence would get all backwards."""
+    if test == "equivalence":
+        raise QueryError(
+            "The equivalence test can support an independence but not refute it. Leave test= out."
+        )
 
 
 def _check_suits(test: str, variable: Variable) -> None:

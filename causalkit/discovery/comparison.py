@@ -38,10 +38,12 @@ def compare(found: Graph, truth: Graph) -> Comparison:
 
 
 def _like(graph: Graph, other: Graph) -> Graph:
-    if graph.kind not in ("dag", "admg", "mag"):
-        return graph
-    if other.kind == "pag":
+    if other.kind == "pag" and graph.kind not in ("pdag", "pag"):
         return graph.pag()
+    if graph.kind not in ("dag", "admg", "mag"):
+        if graph.latent:
+            raise GraphError(f"This {graph.kind.upper()} has latent nodes. Compare its pag() instead.")
+        return graph
     if "mag" in (graph.kind, other.kind):
         return graph.mag()
     graph = project(graph)

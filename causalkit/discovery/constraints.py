@@ -15,7 +15,7 @@ from causalkit.discovery.skeleton import Search, Skeleton
 from causalkit.errors import GraphError
 from causalkit.graph import orientation
 from causalkit.graph.edges import End
-from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks
+from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks, Pair
 from causalkit.graph.neighbours import reach
 from causalkit.names import listing
 
@@ -57,6 +57,11 @@ class _Run:
         names = self.skeleton.evidence.names
         return [(names[a], names[b]) for a, b in np.argwhere(np.triu(which, 1))]
 
+    @cached_property
+    def untested(self) -> set[Pair]:
+        """The edges that stand only because no rows could test them, and so are no ground for an arrow."""
+        return set(map(frozenset, self.pairs((self.skeleton.best_p < 0) & ~self.skeleton.kept)))
+
     def ruled_out(self, a: str, b: str) -> bool:
         """With hidden causes, two nodes may be joined although neither causes the other."""
         return not self.hidden and self.known.forbids(a, b) and self.known.forbids(b, a)
@@ -70,7 +75,12 @@ class _Run:
         return self.skeleton.is_collider(self.position[a], self.position[b], self.position[c], level)
 
     def colliders(self, marks: Marks) -> list[tuple[str, str, str]]:
-        return [triple for triple in marks.unshielded_triples() if self.is_collider(*triple, CONFIRM)]
+        return [
+            (a, b, c)
+            for a, b, c in marks.unshielded_triples()
+            if self.is_collider(a, b, c, CONFIRM)
+            and self.untested.isdisjoint(map(frozenset, [(a, b), (b, c)]))
+        ]
 
     def separate_by_possible_d_sep(self, depth: int | None) -> None:
         """FCI's second search: hidden causes can make a separating set need nodes beyond the neighbours."""
@@ -112,8 +122,9 @@ class _Run:
         marks = orientation.admit(marks, experimental_arrows(rows, marks, alpha))
         overruled = [(a, b, c) for a, b, c in found if marks.directed(b, a) or marks.directed(b, c)]
         heads = _heads([triple for triple in found if triple not in overruled])
-        marks = orientation.closed(orientation.admit(marks, heads), self.is_collider)
-        return marks, sorted({b for _, b, _ in overruled})
+        marks.conflicts |= self.untested
+        result = orientation.closed(orientation.admit(marks, heads), self.is_collider)
+        return _reopened(result, marks), sorted({b for _, b, _ in overruled})
 
     def notes_on_skeleton(self) -> Iterator[str]:
         skeleton = self.skeleton
@@ -135,6 +146,18 @@ class _Run:
 
 def _heads(colliders: list[tuple[str, str, str]]) -> list[Arrow]:
     return [Arrow(end, b) for a, b, c in colliders for end in (a, c)]
+
+
+def _reopened(marks: Marks, trusted: Marks) -> Marks:
+    """Leave each conflict with its `trusted` marks alone. One that they decide in full is no conflict."""
+    marks = marks.copy()
+    pairs, marks.conflicts = marks.conflicts, set()
+    for a, b in pairs:
+        if not marks.apart(a, b):
+            marks.ends[a][b], marks.ends[b][a] = trusted.ends[a][b], trusted.ends[b][a]
+            if CIRCLE in (marks.ends[a][b], marks.ends[b][a]):
+                marks.conflicts.add(frozenset((a, b)))
+    return marks
 
 
 def _possible_d_sep(marks: Marks, causes: nx.DiGraph, start: str, other: str) -> set[str]:

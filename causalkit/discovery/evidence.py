@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from causalkit.dependence.contingency import joint_states
 from causalkit.dependence.outcome import Nodes
 from causalkit.dependence.testers import ON_TABLES, Tester, tester
 from causalkit.discovery.experiments import regimes
+from causalkit.errors import QueryError
 from causalkit.parallel import progress
 
 Test = str | Callable[[str, str, tuple[str, ...]], float] | None
@@ -68,7 +70,7 @@ class Evidence:
     def _run(self, triples: list[Triple]) -> list[float]:
         named = [tuple(self.names[position] for position in triple) for triple in triples]
         if callable(self.test):
-            return [float(self.test(names[0], names[1], names[2:])) for names in named]
+            return [_p_value(self.test(names[0], names[1], names[2:])) for names in named]
         return _combined([_one_by_one(each, named) for each in self._testers]).tolist()
 
     @cached_property
@@ -79,6 +81,12 @@ class Evidence:
         name = self.test if isinstance(self.test, str) else "chi-square" if discrete else None
         parts = [self.rows.take(mask) for mask in regimes(self.rows).values()]
         return [tester(part, name, seed=self.seed, asymptotic=name == "chi-square") for part in parts]
+
+
+def _p_value(returned: Any) -> float:
+    if not isinstance(returned, Real | np.bool_) or float(returned) < 0 or float(returned) > 1:
+        raise QueryError(f"The function in test= must return a p-value from 0 to 1, not {returned!r}.")
+    return float(returned)
 
 
 def _one_by_one(each: Tester, triples: list[Nodes]) -> list[float]:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from causalkit.data import Dataset, read
-from causalkit.discovery.search import Plan, prepare
+from causalkit.discovery.search import ALPHA, Plan, prepare
 from causalkit.display.card import Card, Shown
 from causalkit.errors import QueryError
 from causalkit.graph import Graph
@@ -61,7 +61,7 @@ def stability(
     rows = read(data, types=types, counts=counts, intervened=intervened)
     plan = prepare(rows, method, set(types or ()), seed, **options)
     if alpha is None:
-        alpha = LEVELS if method in ("pc", "fci") else 0.05
+        alpha = LEVELS if method in ("pc", "fci") else ALPHA
     levels = list(dict.fromkeys(alpha)) if isinstance(alpha, Iterable) else [alpha]
     if not levels or (len(levels) > 1 and method not in ("pc", "fci")):
         raise QueryError(f"alpha= needs one level, or several for 'pc' and 'fci'; got {alpha!r}.")

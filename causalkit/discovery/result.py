@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from causalkit.display.card import Card
 from causalkit.graph import Graph, equivalence
-from causalkit.graph.edges import Edge, spelt
+from causalkit.graph.edges import spelt
 from causalkit.graph.marks import Marks
 from causalkit.names import listing
 
@@ -14,12 +14,10 @@ from causalkit.names import listing
 class Discovered(Graph):
     """A `Graph` like any other that also says how it was found.
 
-    `conflicts` are the edges that the evidence pulls both ways, which were left open. `notes` says in
-    words all that the search had to tell.
+    `notes` says in words all that the search had to tell.
     """
 
     found_by: str = ""
-    conflicts: tuple[Edge, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -39,17 +37,16 @@ def discovered(
 ) -> Discovered:
     """The graph of these marks, with its nodes in the user's order."""
     edges = tuple(Marks.of(marks.edges(), nodes, hidden=marks.hidden).edges())
-    kind = (
-        "dag" if is_dag else "pag" if marks.hidden else "cpdag" if equivalence.is_completed(edges) else "pdag"
-    )
-    graph = Discovered(edges, nodes=nodes, kind=kind)
-    pairs = marks.conflicts | equivalence.settled(graph).conflicts
+    conflicts = [(a, mark, b) for a, mark, b in edges if frozenset((a, b)) in marks.conflicts]
+    kind = "dag" if is_dag else "pag" if marks.hidden else "pdag"
+    if kind == "pdag" and not conflicts and equivalence.is_completed(edges):
+        kind = "cpdag"
+    graph = Discovered(edges, nodes=nodes, kind=kind, conflicts=conflicts)
     graph.found_by, graph.notes = found_by, tuple(notes)
-    graph.conflicts = tuple((a, mark, b) for a, mark, b in edges if frozenset((a, b)) in pairs)
     if graph.conflicts:
-        cause = "a wrong test" if marks.hidden else "a hidden common cause (try method='fci') or a wrong test"
+        cause = "" if marks.hidden else "a hidden common cause (try method='fci'), "
         graph.notes += (
             f"The evidence on the direction of {listing(map(spelt, graph.conflicts))} is in conflict. "
-            f"That points to {cause}.",
+            f"That points to {cause}a wrong test or too few rows.",
         )
     return graph

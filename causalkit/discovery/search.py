@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from causalkit.data import Dataset, read
-from causalkit.discovery import screening
+from causalkit.dependence.question import check_fraction
+from causalkit.dependence.testers import refuse_equivalence
+from causalkit.discovery import ranks, screening
 from causalkit.discovery.constraints import constraint_search
 from causalkit.discovery.evidence import Evidence, Test
 from causalkit.discovery.knowledge import Knowledge, knowledge
@@ -21,6 +23,7 @@ from causalkit.discovery.scores import LocalScore
 from causalkit.errors import DataError, QueryError
 from causalkit.graph.marks import Marks
 from causalkit.names import Names, choose, listing
+from causalkit.seeds import as_seed
 
 _KNOWLEDGE = ("required", "forbidden", "tiers", "intervened")
 METHODS = {
@@ -33,6 +36,8 @@ METHODS = {
 }
 """Each method's name in print, and the options that it takes."""
 
+ALPHA = 0.05
+FEW_ROWS = 30
 BOSS_PENALTY = 4
 """causal-learn's default for continuous columns, as a multiple of BIC's own penalty."""
 
@@ -42,7 +47,7 @@ def discover(
     method: str = "pc",
     *,
     test: Test = None,
-    alpha: float = 0.05,
+    alpha: float = ALPHA,
     depth: int | None = None,
     score: str | None = None,
     penalty: float | None = None,
@@ -92,21 +97,24 @@ class Plan:
         """The graph at each significance level. The levels share their tests."""
         nodes, name = tuple(rows.columns), METHODS[self.method][0]
         rows = _distinct(_occurring(rows).select(self.columns))
+        notes = self.notes
+        if self.method != "lingam" and not (self.test or self.score) and (ranked := ranks.straightened(rows)):
+            rows, notes = ranked, [*notes, ranks.NOTE]
         evidence = Evidence(rows, self.test, self.seed)
         for alpha in levels:
-            if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
-                raise QueryError(f"alpha= is a significance level between 0 and 1, not {alpha!r}.")
+            check_fraction("alpha", alpha)
             if self.method in ("pc", "fci"):
                 marks, more = constraint_search(
                     evidence, self.known, alpha, self.depth, hidden=self.method == "fci"
                 )
-                yield discovered(marks, nodes, f"{name} at alpha = {alpha:g}", self.notes + more)
+                yield discovered(marks, nodes, f"{name} at alpha = {alpha:g}", notes + more)
             elif self.method == "lingam":
                 marks, more = self._lingam(rows, alpha)
-                yield discovered(marks, nodes, name, self.notes + more, is_dag=not more)
+                yield discovered(marks, nodes, name, notes + more, is_dag=not more)
             else:
                 marks = score_search(self.method, self._score(rows), self.known, self.seed)
-                yield discovered(marks, nodes, name, self.notes)
+                unused = f"{name} runs no tests, so alpha= had no effect. Use penalty= instead."
+                yield discovered(marks, nodes, name, notes if alpha == ALPHA else [*notes, unused])
 
     def _score(self, rows: Dataset) -> LocalScore:
         continuous = not any(variable.discrete for variable in rows.schema.values())
@@ -150,8 +158,10 @@ def prepare(
         screening.refuse_missing(rows.select(columns), f"method={method!r}", advice)
     for note in notes:
         warnings.warn(note, stacklevel=3)
+    if rows.total < FEW_ROWS and not callable(options.get("test")):
+        notes.append(f"With {rows.total:g} rows, an edge may be missing or present by mere chance.")
     # Ties fall to the names of the columns, so that their order cannot matter.
-    return Plan(method, known, sorted(columns), notes, seed, **options)
+    return Plan(method, known, sorted(columns), notes, as_seed(seed), **options)
 
 
 def _check_options(method: str, given: dict[str, Any]) -> None:
@@ -160,6 +170,7 @@ def _check_options(method: str, given: dict[str, Any]) -> None:
         if option not in METHODS[method][1]:
             others = [repr(name) for name, (_, options) in METHODS.items() if option in options]
             raise QueryError(f"method={method!r} cannot use {option}=. These methods can: {listing(others)}.")
+    refuse_equivalence(given.get("test"))
     depth, penalty = given.get("depth", 0), given.get("penalty", 1)
     if not isinstance(depth, Integral) or depth < 0:
         raise QueryError(f"depth= is the size of the largest separating set, 0 or more, not {depth!r}.")
@@ -177,9 +188,5 @@ def _distinct(rows: Dataset) -> Dataset:
     """Each distinct row of a discrete table once, with its count, where that saves work."""
     if not all(variable.discrete for variable in rows.schema.values()):
         return rows
-    table = np.column_stack([*rows.columns.values(), *rows.intervened.values()])
-    keys = np.ascontiguousarray(table).view(f"V{table.itemsize * table.shape[1]}").ravel()
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    if 3 * len(first) > 2 * len(rows):
-        return rows
-    return replace(rows.take(first), counts=np.bincount(which, rows.weights))
+    distinct = rows.distinct()
+    return rows if 3 * len(distinct) > 2 * len(rows) else distinct

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from causalkit.display.canvas import BLUE, GREY, ORANGE
 from causalkit.display.drawing import Drawing, Style
+from causalkit.errors import GraphError
 from causalkit.graph.edges import MARKS, Edge
 from causalkit.graph.editing import find_edge
 from causalkit.graph.formats import text
@@ -40,6 +41,8 @@ def draw(
     for a, mark, b in graph.edges:
         if b in forced or (a in forced and mark in ("<->", "--", "o-o")):
             styles[a, mark, b] = _CUT
+    if not isinstance(plates, Mapping | None):
+        raise GraphError(f"plates= maps a caption to nodes, as in {{'visits': ['A', 'B']}}, not {plates!r}.")
     framed = {caption: graph.known(nodes) for caption, nodes in (plates or {}).items()}
     return Drawing(graph.nodes, graph.edges, styles, framed)
 

@@ -15,8 +15,9 @@ from causalkit.data import read
 from causalkit.dependence import tester
 from causalkit.dependence.outcome import Outcome
 from causalkit.dependence.question import check_fraction
+from causalkit.dependence.testers import refuse_equivalence
 from causalkit.display.card import Card, Shown
-from causalkit.errors import GraphError, QueryError
+from causalkit.errors import GraphError
 from causalkit.falsification import implications
 from causalkit.falsification.mending import Mend, mends
 from causalkit.falsification.verma import verma_test
@@ -76,7 +77,7 @@ class Falsification(Shown):
 
 
 def falsify(
-    graph: Graph,
+    graph: Graph | str,
     data: Any,
     *,
     query: Any = None,
@@ -97,12 +98,10 @@ def falsify(
     >>> result.refuted, result.mend
     (True, 'iq -> cp')
     """
-    if not isinstance(graph, Graph):
+    if not isinstance(graph, Graph | str):
         raise GraphError(f"falsify takes a Graph first and the data second, not a {type(graph).__name__}.")
-    if test == "equivalence":
-        raise QueryError(
-            "The equivalence test can support an independence but not refute it. Leave test= out."
-        )
+    graph = Graph(graph) if isinstance(graph, str) else graph
+    refuse_equivalence(test)
     check_fraction("alpha", alpha)
     nodes = implications.relevant(graph, query)
     rows = read(data, nodes, types=types, counts=counts)
@@ -118,9 +117,7 @@ def falsify(
     run = tester(rows, test, seed=seed, curved=True, shuffles=shuffles)
     outcomes = run.many([(claim.x, claim.y, claim.given) for claim in claims])
     outcomes += [verma_test(run.rows, constraint) for constraint in constraints]
-    tests = [run.chosen((*claim.x, *claim.y, *claim.given)) for claim in claims] + ["verma"] * len(
-        constraints
-    )
+    tests = [run.chosen(claim.x + claim.y + claim.given) for claim in claims] + ["verma"] * len(constraints)
     every_row = rows.total * (1 - 1e-9)
     if incomplete := sum(outcome.rows < every_row for outcome in outcomes):
         notes.append(

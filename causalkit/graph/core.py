@@ -15,12 +15,13 @@ from causalkit.graph.edges import Edge, Kind, canonical
 from causalkit.graph.formats import dot, objects, text
 from causalkit.graph.independencies import Independency, basis, every
 from causalkit.graph.lazy import Lazy
+from causalkit.graph.marks import Pair
 from causalkit.graph.neighbours import Neighbours, causal_order, neighbours, reach
 from causalkit.graph.parts import MOST_EDGES, MOST_NODES, Parts, limit
 from causalkit.graph.paths import Path, paths
 from causalkit.graph.projection import with_latents
 from causalkit.graph.separators import separators
-from causalkit.names import Names, as_names, choose
+from causalkit.names import Names, as_names, choose, listing
 
 if TYPE_CHECKING:
     from causalkit.display.drawing import Drawing
@@ -33,7 +34,7 @@ class Graph:
 
     `source` is text (arrows, dagitty, DOT or GML), pairs, `(a, mark, b)` triples, or a networkx or
     pgmpy graph. `nodes` adds nodes that have no edge, and `latent` names those that were not
-    measured. `kind` is inferred from the marks.
+    measured. `kind` is inferred from the marks. `conflicts` are undecided edges to read in every way at once.
 
     >>> Graph("Z -> X -> Y <- Z").parents("Y")
     ('Z', 'X')
@@ -46,6 +47,7 @@ class Graph:
         nodes: Names = (),
         latent: Names = (),
         kind: str | None = None,
+        conflicts: Any = (),
     ) -> None:
         parts = source._parts() if isinstance(source, Graph) else formats.read(source)
         limit(len(parts.edges), MOST_EDGES, "edges")
@@ -58,6 +60,9 @@ class Graph:
         self._neighbours = neighbours(self._nodes, self._edges)
         self._order = causal_order(self._neighbours)
         self._kind = kinds.checked(self._edges, kind or parts.kind, len(self._order) == len(self._nodes))
+        self._marked: frozenset[Pair] = frozenset()
+        if stated := parts.conflicts + formats.read(conflicts).edges:
+            self._marked = equivalence.unseen_conflicts(self, stated)
 
     @classmethod
     def from_roles(
@@ -115,6 +120,16 @@ class Graph:
     def kind(self) -> Kind:
         """`"dag"`, `"admg"`, `"cpdag"`, `"pdag"`, `"mag"` or `"pag"`."""
         return self._kind
+
+    @property
+    def conflicts(self) -> tuple[Edge, ...]:
+        """The undecided edges that no direction fits, or that the evidence of a search pulled both ways."""
+        return equivalence.conflicts(self)
+
+    @property
+    def marked(self) -> frozenset[Pair]:
+        """The conflicts that had to be stated, since the edges alone do not show them all."""
+        return self._marked
 
     @property
     def neighbours(self) -> Neighbours:
@@ -290,9 +305,9 @@ class Graph:
         """The DAGs that a CPDAG or a PDAG stands for, lazily."""
         return Lazy("DAGs of the class", partial(equivalence.dags, self))
 
-    def equivalent(self, other: Graph) -> bool:
+    def equivalent(self, other: Graph | str) -> bool:
         """Whether both graphs imply the same independencies among their observed nodes."""
-        return equivalence.equivalent(self, other)
+        return equivalence.equivalent(self, Graph(other))
 
     def draw(
         self,
@@ -337,7 +352,7 @@ class Graph:
     def require(self, *allowed: Kind, to: str) -> None:
         """Refuse a job that only some kinds of graph allow."""
         if self._kind not in allowed:
-            either = " or ".join(kind.upper() for kind in allowed)
+            either = listing(kind.upper() for kind in allowed).replace(" and ", " or ")
             raise GraphError(f"To {to} it must be a {either}, and this one is a {self._kind.upper()}.")
 
     def __contains__(self, node: object) -> bool:
@@ -368,8 +383,9 @@ class Graph:
     @cached_property
     def _identity(self) -> tuple[Any, ...]:
         edges = frozenset(map(canonical, self._edges))
-        return frozenset(self._nodes), edges, frozenset(self._latent), self._kind
+        return frozenset(self._nodes), edges, frozenset(self._latent), self._kind, self._marked
 
     def _parts(self) -> Parts:
         stated = None if self._kind == kinds.inferred(self._edges) else self._kind
-        return Parts(list(self._nodes), list(self._edges), list(self._latent), stated)
+        marked = [edge for edge in self._edges if frozenset(edge[::2]) in self._marked]
+        return Parts(list(self._nodes), list(self._edges), list(self._latent), stated, marked)

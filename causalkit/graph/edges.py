@@ -50,7 +50,10 @@ def as_edge(item: object) -> Edge:
         case (a, mark, b) if isinstance(mark, str) and _is_name(a) and _is_name(b):
             choose("edge mark", mark, MARKS, GraphError)
             return (str(b), MIRRORED[mark], str(a)) if mark in MIRRORED else (str(a), mark, str(b))
-    raise GraphError(f"{item!r} is not an edge. Write a pair ('A', 'B') or a triple ('A', '->', 'B').")
+    raise GraphError(
+        f"{item!r} is not an edge. Pass one text, 'A -> B; B <-> C', or a list of pairs and triples, "
+        "[('A', 'B'), ('B', '<->', 'C')]."
+    )
 
 
 def _is_name(item: object) -> bool:

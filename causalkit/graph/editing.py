@@ -27,11 +27,13 @@ def edit(
     rename: Mapping[str, str],
 ) -> Parts:
     """The parts of the graph that `Graph.edit` describes."""
+    if not isinstance(rename, Mapping):
+        raise GraphError(f"rename= maps old names to new ones, as in {{'A': 'Age'}}, not {rename!r}.")
     added, removed, dropped = formats.read(add), formats.read(remove), set(graph.known(drop))
     if lone := set(removed.nodes).difference(*((a, b) for a, _, b in removed.edges)):
         raise GraphError(f"remove= takes edges. Use drop= to take out {listing(sorted(lone))}.")
     gone = {find_edge(graph, edge) for edge in removed.edges}
-    edges = [edge for edge in graph.edges if edge not in gone and dropped.isdisjoint(edge[::2])] + added.edges
+    stayed = [edge for edge in graph.edges if edge not in gone and dropped.isdisjoint(edge[::2])]
     kept = [node for node in graph.nodes if node not in dropped]
     nodes = as_names([*kept, *added.nodes, *(node for a, _, b in added.edges for node in (a, b))])
     shown = dropped.union(graph.known(observed))
@@ -43,13 +45,15 @@ def edit(
 
     if twice := [name for name, count in Counter(map(new, nodes)).items() if count > 1]:
         raise GraphError(f"Two nodes would both be named {listing(twice)}. Give each its own name.")
+    marked = [(new(a), mark, new(b)) for a, mark, b in stayed if frozenset((a, b)) in graph.marked]
     # An arrow in a MAG or a PAG allows for a hidden cause, so those never turn into DAGs unasked.
-    keeps_kind = graph.kind in ("mag", "pag") or not (added.edges or gone or dropped)
+    keeps_kind = graph.kind in ("mag", "pag") or marked or not (added.edges or gone or dropped)
     return Parts(
         list(map(new, nodes)),
-        [(new(a), mark, new(b)) for a, mark, b in edges],
+        [(new(a), mark, new(b)) for a, mark, b in stayed + added.edges],
         list(map(new, hidden)),
         graph.kind if keeps_kind else None,
+        marked,
     )
 
 

@@ -11,7 +11,7 @@ from causalkit.errors import GraphError
 from causalkit.graph import orientation
 from causalkit.graph.ancestral import maximal_edges
 from causalkit.graph.edges import Edge, Kind, canonical, spelt
-from causalkit.graph.marks import ARROW, Arrow, Marks
+from causalkit.graph.marks import ARROW, Arrow, Marks, Pair
 from causalkit.graph.orientation_rules import collider_path_starts
 from causalkit.graph.projection import project
 from causalkit.names import Names, listing
@@ -69,7 +69,17 @@ def dags(graph: Graph) -> Iterator[Graph]:
 
 def conflicts(graph: Graph) -> tuple[Edge, ...]:
     """The undecided edges that no choice of direction fits. Discovery on finite data can leave some."""
-    return _edges_in_conflict(settled(graph))
+    return _edges_in_conflict(graph, settled(graph))
+
+
+def unseen_conflicts(graph: Graph, stated: Iterable[Edge]) -> frozenset[Pair]:
+    """The pairs of the `stated` conflicts, or none if the edges already show every one of them."""
+    graph.require("pdag", "pag", to="state a conflict in a graph")
+    pairs = frozenset(frozenset(edge[::2]) for edge in stated)
+    undecided = {frozenset((a, b)) for a, mark, b in graph.edges if mark not in ("->", "<->")}
+    if odd := sorted(" with ".join(sorted(pair)) for pair in pairs - undecided):
+        raise GraphError(f"Only an undecided edge can be in conflict, and none joins {listing(odd)}.")
+    return frozenset() if pairs <= settled(graph).conflicts else pairs
 
 
 def orient(graph: Graph, arrows: Iterable[tuple[str, str]]) -> Graph | None:
@@ -119,6 +129,7 @@ def settled(graph: Graph) -> Marks:
     """The graph's marks and all that follows from them, with the edges that nothing fits as conflicts."""
     marks = _marks(graph)
     if graph.kind in ("pdag", "pag"):
+        marks.conflicts = set(graph.marked)
         marks.conflicts = orientation.stuck(marks)
         marks = orientation.closed(marks)
     return marks
@@ -167,7 +178,8 @@ def _marks(graph: Graph) -> Marks:
 
 
 def _like(graph: Graph, marks: Marks, kind: Kind) -> Graph:
-    return type(graph)(marks.edges(), nodes=graph.nodes, latent=graph.latent, kind=kind)
+    stated = [tuple(pair) for pair in graph.marked]
+    return type(graph)(marks.edges(), nodes=graph.nodes, latent=graph.latent, kind=kind, conflicts=stated)
 
 
 def _colliders(truth: Marks) -> list[Arrow]:
@@ -186,14 +198,14 @@ def _consistent(graph: Graph, marks: Marks) -> Marks:
     if marks.conflicts:
         raise GraphError(
             f"No {'MAG was found that' if marks.hidden else 'DAG'} fits this {graph.kind.upper()}: directing "
-            f"{listing(map(spelt, _edges_in_conflict(marks)))} makes a cycle or a new collider. "
-            "Direct those edges yourself, or allow for a hidden common cause."
+            f"{listing(map(spelt, _edges_in_conflict(graph, marks)))} makes a cycle or a new collider, or goes "
+            "against the evidence. Direct those edges yourself, or allow for a hidden common cause."
         )
     return marks
 
 
-def _edges_in_conflict(marks: Marks) -> tuple[Edge, ...]:
-    return tuple((a, mark, b) for a, mark, b in marks.edges() if frozenset((a, b)) in marks.conflicts)
+def _edges_in_conflict(graph: Graph, marks: Marks) -> tuple[Edge, ...]:
+    return tuple((a, mark, b) for a, mark, b in graph.edges if frozenset((a, b)) in marks.conflicts)
 
 
 def _extensions(start: Marks) -> Iterator[Marks]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from causalkit.display.card import MOST_ROWS, Card, Shown
 from causalkit.names import quoted
@@ -31,6 +31,12 @@ class Lazy(Shown, Generic[Item]):
         item = next(self._cursor)
         self._taken += 1
         return item
+
+    def __getitem__(self, place: int | slice) -> Any:
+        """An item, or a list of them. Counting from the end has to find them all."""
+        span = place if isinstance(place, slice) else slice(place, place + 1)
+        forward = all((bound or 0) >= 0 for bound in (span.start, span.stop, span.step))
+        return list(islice(self, span.stop if forward else None))[place]
 
     def __bool__(self) -> bool:
         return any(True for _ in self)

@@ -19,6 +19,7 @@ class Parts:
     edges: list[Edge] = field(default_factory=list)
     latent: list[str] = field(default_factory=list)
     kind: str | None = None
+    conflicts: list[Edge] = field(default_factory=list)
 
 
 def limit(count: int, most: int, what: str) -> None:

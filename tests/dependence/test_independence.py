@@ -172,7 +172,7 @@ def test_the_seed_alone_decides(rng, test):
         ((["y", "z"], "g"), {"test": "fisher-z"}, "one column with one other"),
         (("x", "y"), {"test": "equivalence", "margin": 0}, "margin="),
         (("x", "y"), {"test": "permutation", "counts": np.full(50, 0.5)}, "whole numbers"),
-        (("x", "y"), {"seed": -1}, "seed="),
+        (("x", "y"), {"seed": -1}, "seed"),
     ],
 )
 def test_bad_input_is_named(rng, question, options, message):

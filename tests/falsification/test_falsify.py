@@ -114,3 +114,21 @@ def test_odd_names_stay_text(rng):
 def test_bad_input_is_named(rng, graph, options, message):
     with pytest.raises(ck.CausalKitError, match=message):
         ck.falsify(graph, linear(rng, ck.Graph("A -> B"), 20), **options)
+
+
+def test_a_pdag_is_refuted_only_by_data_that_no_member_fits(rng):
+    pattern = ck.Graph("A -> B -> C; A -- D -- E")
+    assert pattern.kind == "pdag"
+    alarms = [ck.falsify(pattern, linear(rng, dag, 500)).refuted for dag in list(pattern.dags()) * 10]
+    assert sum(alarms) <= 4
+    result = ck.falsify(pattern, linear(rng, ck.Graph("A -> B -> C <- A; A -> D -> E")))
+    assert result.refuted
+    assert ck.Graph(result.mend) == ck.Graph("A -- C")
+
+
+def test_an_edge_in_conflict_may_hide_a_common_cause(rng):
+    data = linear(rng, ck.Graph("A -> B <- U -> C <- D"))
+    result = ck.falsify("A -> B -- C <- D", data)
+    assert len(result.table) == 1
+    assert not result.refuted
+    assert ck.falsify("A -> B -> C <- D", data).refuted

@@ -142,3 +142,22 @@ def test_bad_questions_are_refused(arguments, message):
     for method in (Graph.separated, Graph.paths):
         with pytest.raises(GraphError, match=message):
             method(Graph("A -> B"), *arguments)
+
+
+def test_lazy_results_can_be_indexed():
+    found = Graph("X -> A -> B -> C -> Y").separators("X", "Y")
+    for place in (0, 2, -1, slice(2), slice(1, None), slice(-2, None), slice(2, 0, -1)):
+        assert found[place] == list(found)[place]
+    wide = Graph([edge for i in range(40) for edge in [("X", i), (i, f"b{i}"), (f"b{i}", "Y")]])
+    assert len(wide.separators("X", "Y")[:3]) == 3
+
+
+def test_slips_in_arguments_are_explained():
+    graph = Graph("A -> B")
+    assert graph.equivalent("B -> A")
+    with pytest.raises(GraphError, match="plates= maps"):
+        graph.draw(plates=["A"])
+    with pytest.raises(GraphError, match="rename= maps"):
+        graph.edit(rename="A")
+    with pytest.raises(GraphError, match="a list of pairs"):
+        graph.edit(add=("B", "C"))

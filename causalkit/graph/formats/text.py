@@ -82,15 +82,18 @@ class _Reader:
 
     def _add(self, chain: list[Token]) -> None:
         ends: list[list[str]] = []
+        start, flags = len(self.parts.edges), set[str]()
         for token in chain:
             if token.kind == "notes":
-                self.parts.latent += ends[-1] if _hides(token) else []
+                flags = _flags(token)
+                self.parts.latent += [] if flags.isdisjoint(_HIDDEN) else ends[-1]
             elif token.kind != "mark":
                 ends.append(self._nodes(token))
         marks = [token.text for token in chain if token.kind == "mark"]
         for (left, right), mark in zip(pairwise(ends), marks, strict=True):
             limit(len(self.parts.edges) + len(left) * len(right), MOST_EDGES, "edges")
             self.parts.edges += [as_edge((a, mark, b)) for a, b in product(left, right)]
+        self.parts.conflicts += self.parts.edges[start:] if "conflict" in flags else []
 
     def _nodes(self, token: Token) -> list[str]:
         if token.inside is None:
@@ -131,9 +134,9 @@ def _finished(chain: list[Token]) -> list[list[Token]]:
     return [chain] if chain else []
 
 
-def _hides(notes: Token) -> bool:
-    """Whether notes such as `[latent, pos="0,1"]` say that a node was not measured."""
-    flags = []
+def _flags(notes: Token) -> set[str]:
+    """The keys of notes such as `[latent, pos="0,1"]`."""
+    flags = set()
     for key, value in _NOTE.findall(notes.text[1:-1].lower()):
         if key in ("selected", "s"):
             raise notes.error("Selection is not modelled. Remove the note, and pass the node as given.")
@@ -141,10 +144,10 @@ def _hides(notes: Token) -> bool:
             raise notes.error("Write [latent] after a node that was not measured, and nothing otherwise.")
         if key in ("dir", "arrowhead", "arrowtail"):
             raise notes.error("Write the mark that you mean, such as <->, or wrap DOT in digraph { ... }.")
-        if not value and key not in _HIDDEN + _OF_NO_EFFECT:
+        if not value and key not in (*_HIDDEN, *_OF_NO_EFFECT, "conflict"):
             raise notes.error(unknown("note", key, ["latent", *_OF_NO_EFFECT[:3]]))
-        flags.append(key)
-    return any(flag in _HIDDEN for flag in flags)
+        flags.add(key)
+    return flags
 
 
 def write(parts: Parts) -> str:
@@ -152,16 +155,19 @@ def write(parts: Parts) -> str:
     mentioned = {node for a, _, b in parts.edges for node in (a, b)}.union(parts.latent)
     nodes = [literal(node) for node in parts.nodes if node not in mentioned]
     nodes += [f"{literal(node)} [latent]" for node in parts.latent]
-    line = "; ".join([*map(spelt, parts.edges), *nodes])
+    marked = set(parts.conflicts)
+    edges = [edge for edge in parts.edges if edge not in marked]
+    rest = [f"{spelt(edge)} [conflict]" for edge in parts.conflicts] + nodes
+    line = "; ".join([*map(spelt, edges), *rest])
     if len(line) <= LONGEST_LINE:
         return f"{parts.kind} {{ {line} }}" if parts.kind else line
     causes: dict[str, list[str]] = {}
-    for a, mark, b in parts.edges:
+    for a, mark, b in edges:
         causes.setdefault(f"{mark} {literal(b)}", []).append(literal(a))
     lines = [
         f"{{{', '.join(some)}}} {end}" if some[1:] else f"{some[0]} {end}" for end, some in causes.items()
     ]
-    body = "\n".join(lines + nodes)
+    body = "\n".join(lines + rest)
     return f"{parts.kind} {{\n{body}\n}}" if parts.kind else body
 
 
