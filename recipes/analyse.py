@@ -17,20 +17,22 @@ import causalkit as ck
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("table", type=Path, help="a .csv, .tsv, .xlsx or .parquet file")
 parser.add_argument("--query", required=True, help='a question, such as "P(Y | do(X=1))"')
-parser.add_argument("--graph", help="arrows, or a file that holds them; left out, a graph is discovered")
 parser.add_argument("--out", type=Path, default="report.html", help="where the report goes (%(default)s)")
-parser.add_argument("--columns", nargs="+", help="the columns to discover a graph among (all of them)")
-parser.add_argument("--drop", nargs="+", default=[], help="columns to leave out, such as an identifier")
+nodes = parser.add_mutually_exclusive_group()
+nodes.add_argument("--graph", help="arrows, or a file that holds them; left out, a graph is discovered")
+nodes.add_argument("--columns", nargs="+", help="the columns to discover a graph among (all of them)")
+nodes.add_argument("--drop", nargs="+", default=[], help="columns to leave out, such as an identifier")
 parser.add_argument("--types", nargs="+", default=[], metavar="COLUMN=TYPE", help="discrete or continuous")
 parser.add_argument("--counts", help="the column that says how often each row occurred")
 parser.add_argument("--skip", type=int, help="the number of lines above the column names")
-reading = ["decimal", "thousands", "missing", "encoding", "sheet"]
+parser.add_argument("--missing", nargs="+", help="words or numbers that stand for an empty cell")
+reading = ["decimal", "thousands", "encoding", "sheet"]
 for option in reading:
     parser.add_argument(f"--{option}", help="as in ck.read_table")
 if not sys.argv[1:]:
     sys.exit(parser.print_help())
 args = parser.parse_args()
-spelling = {option: value for option in [*reading, "skip"] if (value := vars(args)[option]) is not None}
+spelling = {option: value for option in [*reading, "skip", "missing"] if (value := vars(args)[option])}
 typing = {"types": dict(pair.rpartition("=")[::2] for pair in args.types), "counts": args.counts}
 
 try:
@@ -42,7 +44,9 @@ try:
 
     # Your data goes here.
     data = ck.read_table(args.table, columns and [*columns, *filter(None, [args.counts])], **spelling)
-    data = data.drop(columns=args.drop, errors="ignore")
+    if unknown := [name for name in args.drop if name not in data]:
+        sys.exit(f"There is no column {unknown[0]!r} to drop. The columns are {', '.join(data)}.")
+    data = data.drop(columns=args.drop)
 
     graph = graph or ck.discover(data, **typing)
     tests = ck.falsify(graph, data, **typing)

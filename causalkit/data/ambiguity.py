@@ -26,6 +26,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|seqn)|unnamed: \d+|row[\W_]?(number|no)?)|.*[a-z]I[dD]")
+_TIME = re.compile(r"(.*[\W_])?(year|quarter|month|week|day|hour|time|period|age|t)s?", re.IGNORECASE)
 _NO_VALUE = {
     "na",
     "n/a",
@@ -122,7 +123,12 @@ def check_not_keys(name: str, distinct: int, rows: int) -> None:
 
 
 def check_not_serial(name: str, numbers: np.ndarray) -> None:
-    """Refuse whole numbers that count the rows off, or whose column is named as an identifier is."""
+    """Refuse whole numbers that count the rows off, or whose column is named as an identifier is.
+
+    Years and the like run one by one too, and are measurements.
+    """
+    if _TIME.fullmatch(name):
+        return
     consecutive = len(numbers) > FEW and np.ptp(numbers) + 1 == len(numbers) == len(np.unique(numbers))
     if consecutive or _IDENTIFIER.fullmatch(name):
         why = "numbers the rows one by one" if consecutive else "has the name of one, and whole numbers"

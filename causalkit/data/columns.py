@@ -34,7 +34,7 @@ def read_column(
         if (declared and declared.shape) or np.ndim(values) > 1:
             return _array(name, values, declared)
         if np.ndim(values) == 0:
-            raise DataError(f"Column {name} must hold one value for each row, not {values!r}.")
+            raise DataError(f"Column {name} must hold one value for each row, not {values!r:.80}.")
         column = _plain(pd.Series(values, copy=False))
         wanted = declared.type if declared else stated
         if wanted == "text":

@@ -106,10 +106,8 @@ def _check_alike(table: Mapping[str, Any]) -> None:
 
 def _check_order(what: str, values: Any, table: Mapping[str, Any]) -> None:
     """Rows are matched by position, where pandas would match a reordered Series by label."""
-    first = next(iter(table.values()))
-    if not (isinstance(values, pd.Series) and isinstance(first, pd.Series)) or values.index.equals(
-        first.index
-    ):
+    first = next((column for column in table.values() if isinstance(column, pd.Series)), None)
+    if first is None or not isinstance(values, pd.Series) or values.index.equals(first.index):
         return
     if len(values) == len(first) and values.index.isin(first.index).all():
         raise DataError(

@@ -1,6 +1,7 @@
 """Results as one HTML page that needs no other file, no script and no network."""
 
 import base64
+import io
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -56,10 +57,10 @@ def _html(item: Any) -> str:
     """What a notebook would show: HTML, a picture, or else text."""
     if isinstance(item, pd.Series | pd.DataFrame):
         return pd.DataFrame(item).to_html(max_rows=MOST_ROWS, float_format=number, border=0)
-    for form in ("_repr_svg_", "_repr_png_", "_repr_html_"):
-        shown = getattr(item, form)() if hasattr(item, form) else None
-        if isinstance(shown, bytes):
-            return f'<img alt="A plot" src="data:image/png;base64,{base64.b64encode(shown).decode()}">'
-        if shown:
+    if hasattr(getattr(item, "figure", None), "savefig"):  # Matplotlib's figures and axes.
+        item.figure.savefig(image := io.BytesIO(), format="png", dpi=100)
+        return f'<img alt="A plot" src="data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}">'
+    for form in ("_repr_svg_", "_repr_html_"):
+        if hasattr(item, form) and (shown := getattr(item, form)()):
             return shown
     return f"<p>{escape(number(item))}</p>"

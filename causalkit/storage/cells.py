@@ -7,7 +7,8 @@ import pandas as pd
 
 from causalkit.errors import DataError
 
-GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", r"\N")
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+GAPS = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", r"\N", *_SPREADSHEET_ERRORS)
 """Among numbers these are empty cells. Among labels they might be one, as NA is for Namibia."""
 
 # A leading zero marks a code, such as a postcode, and not an amount.
@@ -31,6 +32,10 @@ class Spelling:
         values = words[~words.isin([*GAPS, *(self.missing or ())])]
         self._check_points(column.name, values)
         digits = self._digits(values).where(written, values)
+        # missing="-99" also means -99.0, and -99,00.
+        codes = pd.to_numeric(self._digits(pd.Series(self.missing, dtype=str)), errors="coerce").dropna()
+        if len(codes):
+            digits = digits[~pd.to_numeric(digits, errors="coerce").isin(codes)]
         if digits.str.fullmatch(r"-?(0|[1-9][0-9]{0,17})").all():
             typed = digits.astype("int64")
         elif digits.str.fullmatch(_NUMBER).all():

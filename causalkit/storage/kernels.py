@@ -12,11 +12,12 @@ from causalkit.graph import Graph
 from causalkit.kernels import GLM, Family, Kernel, Linear, Table
 from causalkit.kernels.additive import Additive
 from causalkit.kernels.deep import VAE, Flow, Neural
+from causalkit.kernels.deep.neural import GaussianNeural
 from causalkit.kernels.hurdle import Hurdle
 from causalkit.storage import values
 
 CLASSES: dict[str, Any] = {
-    kind.__name__: kind for kind in (Table, Linear, GLM, Additive, Hurdle, Neural, Flow, VAE)
+    kind.__name__: kind for kind in (Table, Linear, GLM, Additive, Hurdle, Neural, GaussianNeural, Flow, VAE)
 }
 """The kernels that are data. A file can choose among these, and name nothing else."""
 PROBE_ROWS = 2000
@@ -39,6 +40,7 @@ def describe(kernel: Kernel, schema: Schema) -> dict[str, Any] | None:
             ],
             "record": record,
             "observations": kernel.observations,
+            "flags": kernel.flags,
             "posterior": [draw.record() for draw in kernel.posterior],
         }
     try:
@@ -54,9 +56,11 @@ def rebuild(entry: Mapping[str, Any], schema: Schema) -> Kernel:
     if "settings" in entry:
         return kind.__new__(kind).replace(**entry["settings"])
     *parents, node = (part if isinstance(part, Variable) else schema[part] for part in entry["family"])
-    family, observations = Family(node, tuple(parents)), entry["observations"]
-    draws = (kind.restore(record, family).replace(observations=observations) for record in entry["posterior"])
-    return kind.restore(entry["record"], family).replace(observations=observations, posterior=tuple(draws))
+    kernel, *draws = (
+        kind.restore(record, Family(node, tuple(parents))).replace(observations=entry["observations"])
+        for record in (entry["record"], *entry["posterior"])
+    )
+    return kernel.replace(posterior=tuple(draws), flags=entry["flags"])
 
 
 def signatures(

@@ -72,8 +72,7 @@ def _model(content: Content, path: Path) -> Model:
     """The model less the kernels that hold code."""
     from causalkit.model import Model
 
-    parts = content["graph"]
-    graph = Graph(parts["edges"], nodes=parts["nodes"], latent=parts["latent"], kind=parts["kind"])
+    graph = Graph(**content["graph"])
     schema = {variable.name: variable for variable in content["schema"]}
     ready, specified = (
         {node: rebuild(entry, schema) for node, entry in content[part].items() if entry}
@@ -166,10 +165,12 @@ def _bound(model: Model, node: str, kernel: Kernel, entry: Content, seed: int) -
     if isinstance(kernel, Distribution) and "parameters" in entry:
         unlearned = kernel.bind(family).replace(observations=entry["observations"])
         mean, *draws = (unlearned.replace(parameters=values) for values in entry["parameters"])
-        return mean.replace(posterior=tuple(draws))
+        return mean.replace(posterior=tuple(draws), flags=entry["flags"])
     if model.rows is None:
         raise ModelError(f"The kernel handed back for {node} has not been fitted. Pass the fitted one.")
-    return fitting.learn({node: family}, {node: kernel}, model.rows, seed)[0][node]
+    return fitting.learn({node: family}, {node: kernel}, model.rows, seed)[0][node].replace(
+        flags=entry["flags"]
+    )
 
 
 def _setting(entry: Content, schema: Schema) -> Is | Shift | Kernel:

@@ -53,7 +53,13 @@ def save(model: Model, path: files.FilePath, *, rows: bool = False) -> Saved:
     model, done = model.intervention or (model, {})
     graph, fitted = model.graph, model.rows
     content = {
-        "graph": {"nodes": graph.nodes, "edges": graph.edges, "latent": graph.latent, "kind": graph.kind},
+        "graph": {
+            "nodes": graph.nodes,
+            "source": graph.edges,
+            "latent": graph.latent,
+            "kind": graph.kind,
+            "conflicts": graph.conflicts,
+        },
         "schema": list(model.schema.values()),
         "types": model.types,
         "diagnostics": model.diagnostics,
@@ -96,7 +102,7 @@ def _kernels(model: Model) -> dict[str, Any]:
 
 def _left_out(kernel: Kernel) -> dict[str, Any]:
     """A `Distribution` has learned numbers that can be kept, though its function cannot."""
-    entry = {"name": str(kernel), "observations": kernel.observations}
+    entry = {"name": str(kernel), "observations": kernel.observations, "flags": kernel.flags}
     if isinstance(kernel, Distribution) and kernel.parameters:
         return entry | {"parameters": [each.parameters for each in (kernel, *kernel.posterior)]}
     return entry

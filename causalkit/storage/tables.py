@@ -1,9 +1,10 @@
 """Tables in files: CSV, TSV, Excel and Parquet. pandas reads the cells, and nothing is guessed about them."""
 
-import csv
 import re
 import unicodedata
-from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
@@ -46,12 +47,33 @@ def read_table(
     files.check_size(path.stat().st_size, MOST_BYTES, path.name, "Open it as a lazy DuckDB or Polars frame.")
     if decimal not in (None, ".", ",") or thousands == (decimal or "."):
         raise DataError("decimal= is '.' or ',', and thousands= must be another sign.")
-    try:
-        if suffix in PARQUET:
-            return _chosen(pd.read_parquet(path), columns, path)
-        cells, separator = (
-            (_workbook(path, sheet, skip), "") if suffix in EXCEL else _delimited(path, encoding, skip)
+    if not isinstance(skip, Integral) or skip < 0:
+        raise DataError(f"skip= is the number of lines above the column names, not {skip!r}.")
+    if sheet is not None and suffix not in EXCEL:
+        raise DataError(f"{path.name} is not a workbook, and has no sheets. Leave sheet= out.")
+    if suffix in PARQUET and (decimal or thousands or skip or missing is not None):
+        raise DataError(
+            f"{path.name} states its own types and empty cells. Leave out decimal=, thousands=, missing= and "
+            "skip=, and change the table after reading it."
         )
+    with _reader_errors(path, encoding):
+        if suffix in PARQUET:
+            return _chosen(_parquet(path), columns, path)
+        if suffix in EXCEL:
+            cells, decimal = _workbook(path, sheet).iloc[skip:], decimal or "."
+        else:
+            separator = _separator(path, encoding, skip)
+            cells = _delimited(path, separator, encoding, skip)
+            decimal = decimal or (None if _may_use_decimal_commas(cells, separator) else ".")
+    table = _chosen(_headed(cells, path), columns, path)
+    spelling = Spelling(decimal, thousands, None if missing is None else as_names(missing))
+    return pd.concat([spelling.typed(column) for _, column in table.items()], axis=1)
+
+
+@contextmanager
+def _reader_errors(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
     except CausalKitError:
         raise
     except UnicodeError as error:
@@ -67,64 +89,71 @@ def read_table(
         raise DataError(f"{path.name} has no rows, and no column names.") from error
     except pd.errors.ParserError as error:
         raise DataError(
-            f"The lines of {path.name} do not form one table. {str(error).split('C error: ')[-1].strip()}. "
+            f"The lines of {path.name} do not form one table. {error}. "
             "Put cells that hold the separator in quotes, and pass over any title lines with skip=."
         ) from error
     except Exception as error:  # The readers' errors have no base class in common.
-        raise DataError(f"Cannot read {path.name} as a {suffix[1:].upper()} table: {error}") from error
-    table = _chosen(_headed(cells, path), columns, path)
-    # Semicolons come from places where the comma is the decimal sign, so they leave a point in doubt.
-    decimal = decimal or (None if separator == ";" else ".")
-    spelling = Spelling(decimal, thousands, None if missing is None else as_names(missing))
-    return pd.concat([spelling.typed(column) for _, column in table.items()], axis=1)
+        raise DataError(f"Cannot read {path.name} as a {path.suffix[1:].upper()} table: {error}") from error
 
 
-def _delimited(path: Path, encoding: str, skip: int) -> tuple[pd.DataFrame, str]:
-    """The cells as text, and the sign that separates them."""
+def _separator(path: Path, encoding: str, skip: int) -> str:
+    """The sign that most of the first lines hold outside quotes. `csv.Sniffer` prefers a decimal comma."""
     with path.open(encoding=encoding) as file:
-        lines = [file.readline(10_000) for _ in range(skip + 12)][skip:]
-    if "\0" in "".join(lines):
-        raise UnicodeError
-    separator = max(_SEPARATORS, key=lambda sign: _evenness(lines, sign))
-    spaces = separator != "\t"
+        lines = re.sub('"[^"]*"', "", "".join(file.readlines(100_000)[skip:])).splitlines()[:20]
+    return max(_SEPARATORS, key=lambda sign: sum(sign in line for line in lines))
+
+
+def _delimited(path: Path, separator: str, encoding: str, skip: int) -> pd.DataFrame:
+    """The cells as text. Only the Python engine tells a line that was cut short from one with empty cells."""
     cells = pd.read_csv(
         path,
         sep=separator,
+        engine="python",
         header=None,
         dtype=str,
         na_filter=False,
         encoding=encoding,
         skiprows=skip,
-        skipinitialspace=spaces,
+        skipinitialspace=separator != "\t",
     )
-    # pandas pads a short line with empty cells, which would hide a file that was cut off.
-    if cells.iloc[0, -1] and (cells.iloc[:, -1] == "").any():
-        with path.open(encoding=encoding, newline="") as file:
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=spaces)
-            for row in reader:
-                if reader.line_num > skip and len(row) < cells.shape[1] and "".join(row).strip():
-                    raise DataError(
-                        f"Line {reader.line_num} of {path.name} has {len(row)} of the {cells.shape[1]} "
-                        "cells. Complete it, or if it is a note, delete it."
-                    )
-    return cells, separator
+    if not cells.iloc[0, -1]:  # The column names close with a separator, which other lines need not.
+        return cells
+    for _, row in cells[cells.iloc[:, -1].isna()].iterrows():
+        if "".join(line := row.dropna()).strip():
+            raise DataError(
+                f"The line {separator.join(line)!r:.80} of {path.name} has {len(line)} of the {len(row)} "
+                "cells. Complete it, or if it is a note, delete it."
+            )
+    return cells
 
 
-def _evenness(lines: list[str], sign: str) -> tuple[bool, int]:
-    """Whether a sign splits the column names, and how many lines it splits into the same number of cells."""
-    widths = [len(row) for row in csv.reader(lines, delimiter=sign, skipinitialspace=True) if row] or [1]
-    return widths[0] > 1, max(Counter(width for width in widths if width > 1).values(), default=0)
+def _may_use_decimal_commas(cells: pd.DataFrame, separator: str) -> bool:
+    """Semicolons come from places where the comma is the decimal sign, and so does a cell such as 1,5."""
+    return separator == ";" or cells.head(1000).stack().str.fullmatch(r"-?\d+,\d\d?").any()
 
 
-def _workbook(path: Path, sheet: str | None, skip: int) -> pd.DataFrame:
-    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, skiprows=skip)
-    if sheet is not None:
+def _workbook(path: Path, sheet: str | None) -> pd.DataFrame:
+    """The cells of one sheet. A cell that is merged down a column holds its value in each of those rows."""
+    with pd.ExcelFile(path, engine="openpyxl", engine_kwargs={"read_only": False}) as workbook:
+        sheets = pd.read_excel(workbook, None, header=None, dtype=object, na_filter=False)
+        if sheet is None:
+            sheet, *others = [name for name, cells in sheets.items() if cells.size] or list(sheets)[:1]
+            if others:
+                names = listing(map(repr, [sheet, *others]))
+                raise DataError(f"{path.name} has the sheets {names}. Choose one with sheet=.")
         choose("sheet", sheet, sheets, DataError)
-        return sheets[sheet]
-    filled = [name for name, cells in sheets.items() if cells.size] or list(sheets)[:1]
-    if len(filled) > 1:
-        raise DataError(f"{path.name} has the sheets {listing(map(repr, filled))}. Choose one with sheet=.")
-    return sheets[filled[0]]
+        cells = sheets[sheet]
+        for merged in workbook.book[sheet].merged_cells.ranges:
+            top, column = merged.min_row - 1, merged.min_col - 1
+            if top in cells.index and column in cells:
+                cells.iloc[top : merged.max_row, column] = cells.iloc[top, column]
+    return cells
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    """A column that pandas saved as its index is a column again."""
+    table = pd.read_parquet(path)
+    return table.reset_index([name for name in table.index.names if name is not None and name not in table])
 
 
 def _headed(cells: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -142,3 +142,14 @@ def test_faults_of_the_whole_table(data, options, message):
 def test_columns_of_unequal_length():
     with pytest.raises(ck.DataError, match="x has 2 and y has 1"):
         read({"x": [0, 1], "y": [0]})
+
+
+def test_years_in_a_row_are_no_identifier():
+    rows = read({"YEAR": np.arange(1950, 2010), "study_day": np.arange(60)})
+    assert [variable.type for variable in rows.schema.values()] == ["continuous"] * 2
+
+
+def test_reordered_series_are_refused_wherever_they_stand_in_a_dict():
+    series = pd.Series([0, 0, 1])
+    with pytest.raises(ck.DataError, match="in another order"):
+        read({"a": [1, 2, 3], "b": series, "c": series[::-1]})

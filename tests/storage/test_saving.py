@@ -256,6 +256,22 @@ def test_a_distribution_keeps_its_posterior(path):
     pd.testing.assert_frame_equal(ck.load(path, kernels={"cost": kernel}).sample(6), model.sample(6))
 
 
+def test_a_kernel_keeps_its_warnings(path):
+    gaps = DATA.assign(age=DATA["age"].mask(DATA.index < 30))
+    model = ck.Model("age -> cost", {"cost": ck.Learner(Ridge())}).fit(gaps)
+    model.save(path)
+    loaded = ck.load(path, data=gaps, kernels={"cost": ck.Learner(Ridge())})
+    for node in ("age", "cost"):
+        assert loaded.kernels[node].flags == model.kernels[node].flags != ()
+    assert outcome(loaded, "E[cost]") == outcome(model, "E[cost]")
+
+
+def test_a_graph_keeps_its_conflicts(path):
+    graph = ck.Graph("a -- b -- c", kind="pdag", conflicts="a -- b")
+    ck.Model(graph).save(path)
+    assert ck.load(path).graph.conflicts == graph.conflicts != ()
+
+
 def test_a_users_subclass_is_code_even_under_a_known_name(path):
     class Linear(ck.Linear):
         pass
@@ -268,7 +284,7 @@ def test_deep_kernels(path):
     data = {**DATA[["age", "cost", "cured"]].iloc[:80], "scan": rng.random((80, 4, 4))}
     small = {"hidden": 4, "epochs": 1}
     kernels = {"cost": ck.Flow(**small), "cured": ck.Neural(**small), "scan": ck.VAE(latent=2, **small)}
-    model = ck.Model("age -> cost -> cured -> scan", kernels).fit(data)
+    model = ck.Model("age -> cost -> cured -> scan", kernels | {"age": ck.Neural(**small)}).fit(data)
     assert model.save(path).needs_kernels == ()
     loaded = ck.load(path)
     np.testing.assert_equal(dict(loaded.sample(4)), dict(model.sample(4)))

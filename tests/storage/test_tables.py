@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import causalkit as ck
 from tests.storage.examples import clinic
@@ -29,13 +30,15 @@ SAME = {
     "windows": ("\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"), {}),
     "spaces": (CLEAN.replace(",", " , "), {}),
     "quotes": (re.sub("[^,\n]+", r'"\g<0>"', CLEAN), {}),
-    "blank lines": ("\n" + CLEAN.replace("\n", "\n,,,\n\n"), {}),
+    "blank lines": ("\n" + CLEAN.replace("\n", "\n,,,\n,\n\n"), {}),
     "closing separators": (CLEAN.replace("\n", ",\n"), {}),
     "R": (CLEAN.replace(",,", ",NA,").replace("True", "TRUE").replace("False", "FALSE"), {}),
     "split accents": (CLEAN.replace("ü", "u\u0308"), {}),
     "decimal commas": (COMMAS, {"decimal": ","}),
     "grouped digits": (COMMAS.replace("1063", "1.063"), {"decimal": ",", "thousands": "."}),
     "a code for gaps": (CLEAN.replace(",,", ",-99,"), {"missing": "-99"}),
+    "that code as a decimal": (COMMAS.replace(";;", ";-99,00;"), {"missing": -99, "decimal": ","}),
+    "a spreadsheet's error": (CLEAN.replace(",,", ",#DIV/0!,"), {}),
     "a title": ("Trial, 2024\n\n" + CLEAN, {"skip": 2}),
     "another encoding": (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
 }
@@ -47,7 +50,7 @@ REFUSED = {
     "a title": ("Trial\n" + CLEAN, "skip="),
     "a padded title": ("Trial,,,\n" + CLEAN, "'Trial'.*skip="),
     "a long line": (CLEAN + "Bern,1,5,True,1\n", "line 5"),
-    "a cut line": (CLEAN + "Bern,1", "Line 5 .* 2 of the 4"),
+    "a cut line": (CLEAN + "Bern,1", "'Bern,1' .* 2 of the 4"),
     "an open quote": (CLEAN + '"Bern,1,True,1\n', "one table"),
     "a total": (CLEAN + "Total,1104.75,,3\n", "'Total'"),
     "a note": (CLEAN + "Source: the clinic,,,\n", "a total or a note"),
@@ -55,6 +58,9 @@ REFUSED = {
     "repeated names": (CLEAN.replace("visits", "age"), "2 columns are named 'age'"),
     "decimal commas": (COMMAS, "Column age.*decimal=','"),
     "a doubtful point": ("town;age\nBern;1.200\nBasel;950\n", "1.200, which reads in two ways"),
+    "a doubtful point among tabs": ("town\tage\tdose\nBern\t1.200\t1,5\n", "reads in two ways"),
+    "an error among labels": (CLEAN.replace("None", "#REF!"), "Column town.*'#REF!'"),
+    "a title over semicolons": ("Trial\n" + COMMAS, "skip="),
     "a doubtful gap": (CLEAN.replace("None", "NA"), "Column town.*missing='NA'"),
     "codes": ("town,age\n01,1.5\n02,2.5\n", "Column town.*'discrete'"),
     "a slip": (CLEAN.replace("41.5", "?"), r"Column age.*'\?'"),
@@ -94,10 +100,37 @@ def test_excel_and_parquet(tmp_path):
     TABLE.to_parquet(tmp_path / "table.parquet")
     TABLE.to_excel(tmp_path / "table.xlsx", index=False, startrow=2, startcol=1)
     for name in ("table.parquet", "table.xlsx"):
-        pd.testing.assert_frame_equal(ck.read_table(tmp_path / name, decimal=","), TABLE)
+        pd.testing.assert_frame_equal(ck.read_table(tmp_path / name), TABLE)
         (tmp_path / name).write_text(CLEAN)
         with pytest.raises(ck.DataError, match=f"Cannot read {name}"):
             ck.read_table(tmp_path / name)
+
+
+def test_signs_within_column_names_do_not_separate(tmp_path):
+    for header, row in (("a, kg;b, m", "1;2"), ('"a; kg","b; m"', "1,2"), ("a; kg,b", "1,2")):
+        assert ck.read_table(written(tmp_path, f"{header}\n{row}\n")).to_numpy().tolist() == [[1, 2]]
+
+
+def test_merged_cells_and_a_saved_index_are_columns_like_any_other(tmp_path):
+    table = pd.DataFrame({"town": ["a", "a", "b", "b"], "year": [1, 2, 1, 2], "cost": [1.5, 2.5, 3.5, 4.5]})
+    table.set_index(["town", "year"]).to_excel(tmp_path / "table.xlsx", startrow=2, startcol=1)
+    table.set_index(["town", "year"]).to_parquet(tmp_path / "table.parquet")
+    for name, options in (("table.xlsx", {"skip": 1, "decimal": ","}), ("table.parquet", {})):
+        pd.testing.assert_frame_equal(ck.read_table(tmp_path / name, **options), table)
+
+
+def test_an_option_that_cannot_apply_is_refused(tmp_path):
+    TABLE.to_parquet(parquet := tmp_path / "table.parquet")
+    text = written(tmp_path, CLEAN)
+    for path, option, value in ((parquet, "missing", "-99"), (text, "sheet", "main"), (text, "skip", -1)):
+        with pytest.raises(ck.DataError, match=f"{option}="):
+            ck.read_table(path, **{option: value})
+
+
+def test_a_report_shows_any_matplotlib_plot(tmp_path):
+    figure = Figure(figsize=(1, 1))
+    ck.write_report(path := tmp_path / "report.html", "Plots", {"Mine": [figure, figure.subplots()]})
+    assert path.read_text().count("data:image/png") == 2
 
 
 def test_a_workbook_of_several_sheets(tmp_path):
@@ -145,4 +178,6 @@ def test_the_recipe_warns_when_the_data_refute_the_graph(analyse):
 def test_the_recipe_stops_with_a_message(analyse):
     with pytest.raises(SystemExit, match="Unnamed: 0 looks like an identifier"):
         analyse("P(cured)")
+    with pytest.raises(SystemExit, match="no column 'twon' to drop"):
+        analyse("P(cured)", "--drop", "twon")
     assert not Path("report.html").exists()
