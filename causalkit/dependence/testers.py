@@ -92,16 +92,13 @@ class Tester:
         return [found[triple] for triple in triples]
 
     def p_values(self, triples: np.ndarray) -> np.ndarray:
-        """The p-value of each row `(x, y, *given)` of positions in `names`. Fisher z runs them as one."""
-        if self.batched:
-            partial = correlation.partial_correlations(self._correlations, triples)
-            return correlation.z_and_p(partial, self.rows.total - triples.shape[1] - 1)[1]
-        named = [tuple(self.names[position] for position in triple) for triple in triples.tolist()]
-        return np.array([outcome.p_value for outcome in self.many([(n[:1], n[1:2], n[2:]) for n in named])])
+        """The p-value of each row `(x, y, *given)` of positions in `names`, on a `batched` tester."""
+        partial = correlation.partial_correlations(self._correlations, triples)
+        return correlation.z_and_p(partial, self.rows.total - triples.shape[1] - 1)[1]
 
     @cached_property
     def batched(self) -> bool:
-        """Whether `p_values` is so much faster than a loop that stopping early is not worth it."""
+        """Whether every test is Fisher's z on the same rows, so that `p_values` can run many as one."""
         return not self._gappy and self.chosen(self.names) == "fisher-z"
 
     def chosen(self, names: Nodes) -> str:

@@ -121,7 +121,7 @@ class Graph:
         """`"dag"`, `"admg"`, `"cpdag"`, `"pdag"`, `"mag"` or `"pag"`."""
         return self._kind
 
-    @property
+    @cached_property
     def conflicts(self) -> tuple[Edge, ...]:
         """The undecided edges that no direction fits, or that the evidence of a search pulled both ways."""
         return equivalence.conflicts(self)

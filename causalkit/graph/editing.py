@@ -45,7 +45,7 @@ def edit(
 
     if twice := [name for name, count in Counter(map(new, nodes)).items() if count > 1]:
         raise GraphError(f"Two nodes would both be named {listing(twice)}. Give each its own name.")
-    marked = [(new(a), mark, new(b)) for a, mark, b in stayed if frozenset((a, b)) in graph.marked]
+    marked = [edge for edge in stayed if frozenset(edge[::2]) in graph.marked] + added.conflicts
     # An arrow in a MAG or a PAG allows for a hidden cause, so those never turn into DAGs unasked.
     keeps_kind = graph.kind in ("mag", "pag") or marked or not (added.edges or gone or dropped)
     return Parts(
@@ -53,7 +53,7 @@ def edit(
         [(new(a), mark, new(b)) for a, mark, b in stayed + added.edges],
         list(map(new, hidden)),
         graph.kind if keeps_kind else None,
-        marked,
+        [(new(a), mark, new(b)) for a, mark, b in marked],
     )
 
 

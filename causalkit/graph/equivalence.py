@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from causalkit.errors import GraphError
 from causalkit.graph import orientation
 from causalkit.graph.ancestral import maximal_edges
-from causalkit.graph.edges import Edge, Kind, canonical, spelt
+from causalkit.graph.edges import Edge, Kind, spelt
 from causalkit.graph.marks import ARROW, Arrow, Marks, Pair
 from causalkit.graph.orientation_rules import collider_path_starts
 from causalkit.graph.projection import project
@@ -111,15 +111,8 @@ def possible_ancestors(graph: Graph, nodes: Names) -> tuple[str, ...]:
     return graph.ordered(settled(graph).reach(((node, node) for node in graph.known(nodes)), backward=True))
 
 
-def is_visible(graph: Graph, a: str, b: str) -> bool:
-    """Whether the graph has `a -> b` and rules out a hidden common cause of the two (Zhang 2008)."""
-    return visible(graph.kind, settled(graph), a, b) and canonical((a, "<->", b)) not in map(
-        canonical, graph.edges
-    )
-
-
 def visible(kind: Kind, marks: Marks, a: str, b: str) -> bool:
-    """`is_visible`, on marks that are already at hand."""
+    """Whether the marks have `a -> b`, and in a MAG or a PAG rule out a hidden common cause (Zhang 2008)."""
     if kind in ("mag", "pag") and next(collider_path_starts(marks, a, b), None) is None:
         return False
     return marks.directed(a, b)
@@ -198,8 +191,8 @@ def _consistent(graph: Graph, marks: Marks) -> Marks:
     if marks.conflicts:
         raise GraphError(
             f"No {'MAG was found that' if marks.hidden else 'DAG'} fits this {graph.kind.upper()}: directing "
-            f"{listing(map(spelt, _edges_in_conflict(graph, marks)))} makes a cycle or a new collider, or goes "
-            "against the evidence. Direct those edges yourself, or allow for a hidden common cause."
+            f"{listing(map(spelt, _edges_in_conflict(graph, marks)))} makes a cycle or a new collider, "
+            "or goes against the evidence. Direct those edges yourself, or allow for a hidden common cause."
         )
     return marks
 

@@ -26,11 +26,9 @@ def test_fisher_z_matches_the_correlation_of_residuals(rng):
     assert result.p_value == pytest.approx(2 * stats.norm.sf(abs(z)))
 
 
-@pytest.mark.parametrize("gaps", [False, True])
-def test_a_batch_of_fisher_z_equals_single_tests(rng, gaps):
+def test_a_batch_of_fisher_z_equals_single_tests(rng):
     data = dict(zip("abcd", rng.normal(size=(4, 100)), strict=True))
     data["sum"] = data["a"] + data["b"]
-    data["c"][: 10 * gaps] = np.nan
     run = dependence.tester(read(data))
     triples = np.array([rng.permutation(5)[:4] for _ in range(30)])
     singles = [run(x, y, tuple(given)) for x, y, *given in np.array(run.names)[triples].tolist()]

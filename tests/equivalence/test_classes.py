@@ -125,8 +125,8 @@ def test_edges_that_cannot_be_of_their_kind(text, kind, message):
 
 
 def test_visible_edges():
-    assert not equivalence.is_visible(Graph("X -> Y", kind="mag"), "X", "Y")
-    assert equivalence.is_visible(Graph("Z o-> X -> Y"), "X", "Y")
-    assert equivalence.is_visible(Graph("Z -> W <-> X -> Y; W -> Y", kind="mag"), "X", "Y")
-    assert equivalence.is_visible(Graph("X -> Y"), "X", "Y")
-    assert not equivalence.is_visible(Graph("X -> Y; X <-> Y"), "X", "Y")
+    assert not Graph("X -> Y", kind="mag").adjustment_sets("X", "Y")
+    assert Graph("Z o-> X -> Y").adjustment_sets("X", "Y")
+    assert Graph("Z -> W <-> X -> Y; W -> Y", kind="mag").adjustment_sets("X", "Y")
+    assert Graph("X -> Y").adjustment_sets("X", "Y")
+    assert not Graph("X -> Y; X <-> Y").adjustment_sets("X", "Y")
