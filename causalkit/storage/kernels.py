@@ -43,11 +43,7 @@ def describe(kernel: Kernel, schema: Schema) -> dict[str, Any] | None:
             "flags": kernel.flags,
             "posterior": [draw.record() for draw in kernel.posterior],
         }
-    try:
-        values.pack(entry, [])
-    except values.Unsavable:
-        return None
-    return entry
+    return entry if values.is_data(entry) else None
 
 
 def rebuild(entry: Mapping[str, Any], schema: Schema) -> Kernel:

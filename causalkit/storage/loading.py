@@ -162,10 +162,12 @@ def _bound(model: Model, node: str, kernel: Kernel, entry: Content, seed: int) -
     family = binding.families(model.graph, model.schema)[node]
     if kernel.complete:
         return binding.bound(kernel, family)
+    learned = {"observations": entry["observations"], "flags": entry["flags"]}
     if isinstance(kernel, Distribution) and "parameters" in entry:
-        unlearned = kernel.bind(family).replace(observations=entry["observations"])
-        mean, *draws = (unlearned.replace(parameters=values) for values in entry["parameters"])
-        return mean.replace(posterior=tuple(draws), flags=entry["flags"])
+        mean, *draws = (kernel.bind(family).replace(parameters=p, **learned) for p in entry["parameters"])
+        return mean.replace(posterior=tuple(draws))
+    if "record" in entry and kernel.saved:
+        return kernel.replace(**vars(kernel.restore(entry["record"], family)) | learned)
     if model.rows is None:
         raise ModelError(f"The kernel handed back for {node} has not been fitted. Pass the fitted one.")
     return fitting.learn({node: family}, {node: kernel}, model.rows, seed)[0][node].replace(

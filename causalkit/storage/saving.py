@@ -15,7 +15,7 @@ from causalkit.kernels import Distribution, Kernel, Table
 from causalkit.names import listing
 from causalkit.query.question import Is
 from causalkit.query.terms import Shift
-from causalkit.storage import archive, files, kernels, networks
+from causalkit.storage import archive, files, kernels, networks, values
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -101,10 +101,17 @@ def _kernels(model: Model) -> dict[str, Any]:
 
 
 def _left_out(kernel: Kernel) -> dict[str, Any]:
-    """A `Distribution` has learned numbers that can be kept, though its function cannot."""
+    """What a kernel with code has learned, if that is a `Distribution`'s parameters or named in `saved`."""
     entry = {"name": str(kernel), "observations": kernel.observations, "flags": kernel.flags}
     if isinstance(kernel, Distribution) and kernel.parameters:
         return entry | {"parameters": [each.parameters for each in (kernel, *kernel.posterior)]}
+    if (
+        kernel.observations
+        and not kernel.posterior
+        and (record := kernel.record())
+        and values.is_data(record)
+    ):
+        return entry | {"record": record}
     return entry
 
 

@@ -63,6 +63,14 @@ def pack(value: Any, arrays: list[np.ndarray]) -> Any:
     )
 
 
+def is_data(value: Any) -> bool:
+    try:
+        pack(value, [])
+    except Unsavable:
+        return False
+    return True
+
+
 def unpack(packed: Any, array: Callable[[int], np.ndarray]) -> Any:
     """The value that `pack` was given. `array` reads an array by its position."""
     if isinstance(packed, list):

@@ -256,6 +256,23 @@ def test_a_distribution_keeps_its_posterior(path):
     pd.testing.assert_frame_equal(ck.load(path, kernels={"cost": kernel}).sample(6), model.sample(6))
 
 
+def test_a_users_kernel_keeps_what_it_names_in_saved(path):
+    class Level(ck.Kernel):
+        saved = ("level",)
+
+        def law(self, parents):
+            return ck.Linear(intercept=self.level, sd=1).bind(self.family).law(parents)
+
+        def fit(self, rows, seed):
+            return self.replace(level=rows["age"].mean())
+
+    model = ck.Model("age", {"age": Level()}).fit(DATA)
+    assert model.save(path).needs_kernels == ("age",)
+    loaded = ck.load(path, kernels={"age": Level()})
+    assert loaded.kernels["age"].level == pytest.approx(DATA["age"].mean())
+    assert outcome(loaded, "E[age]") == outcome(model, "E[age]")
+
+
 def test_a_kernel_keeps_its_warnings(path):
     gaps = DATA.assign(age=DATA["age"].mask(DATA.index < 30))
     model = ck.Model("age -> cost", {"cost": ck.Learner(Ridge())}).fit(gaps)
