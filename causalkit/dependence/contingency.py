@@ -66,9 +66,10 @@ def stratified_together(rows: Dataset, triples: Sequence[Triple]) -> list[np.nda
     packs = [_Pack(rows, names) for names in _groups(rows, set().union(*sharing.values()))]
     found: dict[Triple, np.ndarray] = {}
     for (x, given), ys in sharing.items():
+        width = _cells(rows, x)
         needed = [pack for pack in packs if not ys.isdisjoint(pack.spans)]
-        for pack, table in zip(needed, _crossed(rows, x, given, needed), strict=True):
-            margins = pack.unpacking @ table
+        for pack, table in zip(needed, _crossed(rows, (*x, *given), needed), strict=True):
+            margins = (table @ pack.unpacking).reshape(width, -1, len(pack.unpacking.T)).swapaxes(1, 2)
             found.update({(x, (y,), given): margins[:, span] for y, span in pack.spans.items()})
     return [found[triple] if triple in found else stratified(rows, *triple) for triple in triples]
 
@@ -78,18 +79,17 @@ class _Pack:
 
     def __init__(self, rows: Dataset, names: Nodes) -> None:
         sizes = [rows.schema[name].size for name in names]
-        self.codes, states = joint_states(rows, names)
-        self.totals = np.bincount(self.codes, minlength=MOST_PACKED)
+        codes, states = joint_states(rows, names)
+        self.codes = codes.astype(np.uint8)
+        self.totals = np.bincount(codes, minlength=MOST_PACKED)
         digits = np.unravel_index(np.arange(MOST_PACKED) % states, sizes)
-        self.unpacking = np.vstack(
-            [np.eye(size)[:, digit] for size, digit in zip(sizes, digits, strict=True)]
-        )
+        self.unpacking = np.hstack([np.eye(size)[digit] for size, digit in zip(sizes, digits, strict=True)])
         self.spans = dict(zip(names, starmap(slice, pairwise(accumulate(sizes, initial=0))), strict=True))
 
 
-def _crossed(rows: Dataset, x: Nodes, given: Nodes, packs: list[_Pack]) -> np.ndarray:
-    """The counts, with axes (pack, x, the pack's joint state, stratum)."""
-    codes, size = joint_states(rows, (*x, *given))
+def _crossed(rows: Dataset, names: Nodes, packs: list[_Pack]) -> np.ndarray:
+    """The counts, with axes (pack, the joint state of `names`, the pack's joint state)."""
+    codes, size = joint_states(rows, names)
     # The rows of the commonest cell need no pass: they are what the others leave of the totals.
     # Fractional counts would leave rounding errors, where an empty cell must be exactly 0.
     commonest = np.bincount(codes[:: len(rows) // 500 + 1]).argmax() if rows.counts is None else size
@@ -99,7 +99,7 @@ def _crossed(rows: Dataset, x: Nodes, given: Nodes, packs: list[_Pack]) -> np.nd
     tables = np.array(counted, dtype=float).reshape(len(packs), size, MOST_PACKED)
     if rows.counts is None:
         tables[:, commonest] = [pack.totals for pack in packs] - tables.sum(axis=1)
-    return tables.reshape(len(packs), _cells(rows, x), -1, MOST_PACKED).swapaxes(2, 3)
+    return tables
 
 
 def _cells(rows: Dataset, names: Nodes) -> int:
