@@ -11,8 +11,10 @@ Names = str | Iterable[str]
 """One node or several."""
 
 
-def as_names(names: Names) -> tuple[str, ...]:
+def as_names(names: Names | None) -> tuple[str, ...]:
     """One name or several as a tuple without repeats. A set is sorted, so that results repeat."""
+    if names is None:
+        return ()
     if isinstance(names, str) or not isinstance(names, Iterable):
         return (str(names),)
     texts = map(str, names)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,8 @@ class Curves:
         cls, rows: Dataset, parents: Sequence[str], responses: Sequence[np.ndarray]
     ) -> Curves | None:
         """The terms that any of `responses` clearly needs, or None if main effects will do."""
-        basis, terms = Basis(rows, parents), ()
+        basis = Basis(rows, parents)
+        terms: tuple[Term, ...] = ()
         for values in responses:
             response = Response(values.astype(float), rows.weights, (0, 1) if values.dtype == bool else None)
             terms = flexible(basis, parents, rows, response, terms).terms[1:]
@@ -45,7 +46,7 @@ class Curves:
         return [" × ".join(label(*factor) for factor in term) for term in self.terms]
 
     def record(self) -> dict[str, Any]:
-        return {"terms": self.terms, "nodes": {node: asdict(part) for node, part in self.basis.nodes.items()}}
+        return {"terms": self.terms, "nodes": {node: asdict(self._needed(node)) for node in self.basis.nodes}}
 
     @classmethod
     def restore(cls, record: Mapping[str, Any]) -> Curves:
@@ -54,3 +55,13 @@ class Curves:
             n: (Tabled if "table" in part else Smooth)(**part) for n, part in record["nodes"].items()
         }
         return cls(basis, record["terms"])
+
+    def _needed(self, node: str) -> Smooth | Tabled:
+        """Quantiles are cells of the data, so those that no term reads stay out of a saved model."""
+        part, used = self.basis.nodes[node], [k for term in self.terms for name, k in term if name == node]
+        if isinstance(part, Tabled):
+            return part
+        cuts = np.where(np.isin(part.size + np.arange(len(part.cuts)), used), part.cuts, np.nan)
+        return replace(
+            part, cuts=cuts, knots=part.knots if any(1 < k < part.size for k in used) else np.empty(0)
+        )

@@ -37,7 +37,9 @@ class Shape:
         centres, sd = centres - centres.mean(), max(centres.std(), 1e-12)
         quartiles = (centres[3 * CENTRES // 4] - centres[CENTRES // 4]) / 1.34
         width = 0.9 * narrowing * min(sd, quartiles or sd) * np.clip(counts.sum(), 1, 10**4) ** (-1 / 5)
-        return cls(centres * np.sqrt(1 - (width / sd) ** 2), float(width))
+        # On a grid, so that a saved model holds a histogram and not the residuals themselves.
+        centres = np.round(centres * np.sqrt(1 - (width / sd) ** 2) / (width / 2)) * (width / 2)
+        return cls(centres - centres.mean(), float(width))
 
     @property
     def parameters(self) -> int:
