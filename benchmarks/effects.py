@@ -48,6 +48,16 @@ def simulated(design: str, rows: int, seed: int, covariates: int = 4) -> pd.Data
     return pd.DataFrame(z.T).add_prefix("z").assign(x=x, y=untreated + effect * x + rng.standard_normal(rows))
 
 
+def distorted(rows: int, seed: int) -> pd.DataFrame:
+    """The design of Kang and Schafer (2007), whose confounders are seen only through tangled functions."""
+    rng = np.random.default_rng([7, seed])
+    z = rng.standard_normal((4, rows))
+    x = rng.binomial(1, expit([-1, 0.5, -0.25, -0.1] @ z))
+    y = 210 + [27.4, 13.7, 13.7, 13.7] @ z + TRUTH * x + rng.standard_normal(rows)
+    seen = np.exp(z[0] / 2), z[1] / (1 + np.exp(z[0])), (z[0] * z[2] / 25 + 0.6) ** 3, (z[1] + z[3] + 20) ** 2
+    return pd.DataFrame(np.transpose(seen)).add_prefix("z").assign(x=x, y=y)
+
+
 def fitted(data: pd.DataFrame) -> ck.Model:
     return ck.Model(ck.Graph.from_roles("x", "y", confounders=list(data.columns[:-2]))).fit(data)
 
@@ -117,6 +127,8 @@ def accuracy() -> None:
         for method in ("regression", "weighting", "matching"):
             results = [theirs(simulated(design, ROWS, k), method) for k in range(DOWHY_RUNS)]
             rows.append(scored(design, f"DoWhy's {method}", results))
+    results = [ours(distorted(ROWS, k), "doubly robust") for k in range(100)]
+    rows.append(scored("Kang-Schafer", "doubly robust", results))
     report(
         "Effects: bias, error and coverage",
         f"Fresh samples of {ROWS:,} rows, with four covariates and a true effect of {TRUTH}. The default "
@@ -128,7 +140,6 @@ def accuracy() -> None:
 
 def speed() -> None:
     large, small = simulated("linear", 100_000, 0), simulated("linear", 5000, 1)
-    refuters = ["placebo treatment", "dummy outcome", "random common cause", "subsets"]
 
     rows = [
         race(
@@ -140,11 +151,11 @@ def speed() -> None:
             goal=50,
         )
     ]
-    for method, runs in (("weighting", 100), ("regression", 100), ("regression", 10)):
+    for method, runs in (("regression", 100), ("weighting", 100), ("regression", 10)):
         rows.append(
             race(
-                f"Four refuters, 5,000 rows, 10 runs against {runs}",
-                lambda: fitted(small).refute(EFFECT, runs=10, checks=refuters).table["found"],
+                f"Four refuters, 5,000 rows, {runs} runs each",
+                partial(refuted, small, runs),
                 f"DoWhy's {method}",
                 partial(dowhy_refuted, small, method, runs),
                 agree=lambda a, b: np.allclose(a[1:], b[1:], atol=0.25),
@@ -154,10 +165,15 @@ def speed() -> None:
     report(
         "Effects: speed",
         "From the data frame to the result, on the linear design. By default causalkit runs each refuter 10 "
-        "times and DoWhy 100. Each of our runs selects and fits both models afresh. DoWhy's weighting reuses "
-        "its scores, which makes its placebo effect wrong, so that one figure is not compared.",
+        "times and DoWhy 100. Each of our runs refits both models, on terms chosen once. DoWhy's weighting "
+        "reuses its scores, which makes its placebo effect wrong, so that one figure is not compared.",
         rows,
     )
+
+
+def refuted(data: pd.DataFrame, runs: int) -> pd.Series:
+    checks = ["placebo treatment", "dummy outcome", "random common cause", "subsets"]
+    return fitted(data).refute(EFFECT, runs=runs, checks=checks).table["found"]
 
 
 def dowhy_refuted(data: pd.DataFrame, method: str, runs: int) -> list[float]:

@@ -21,14 +21,14 @@ MOST_COVARIATES = 30
 
 
 def plots(
-    study: Study, question: Question, weights: Sequence[np.ndarray], balance: pd.DataFrame | None
+    study: Study, halves: Sequence[Question], weights: Sequence[np.ndarray], balance: pd.DataFrame | None
 ) -> dict[str, Callable[[Any], Figure]]:
     """The plots that suit a study, by the names that `Answer.plot` takes."""
-    found: dict[str, Callable[[Any], Figure]] = {"weights": lambda _: _weights(study, weights)}
+    found: dict[str, Callable[[Any], Figure]] = {"weights": lambda _: _weights(study, halves, weights)}
     if study.plan.instruments:
         found["first stage"] = lambda _: _first_stage(study)
     elif study.plan.treatments:
-        found["overlap"] = lambda _: _scores(study, question) if study.discrete else _doses(study)
+        found["overlap"] = lambda _: _scores(study, halves[0]) if study.discrete else _doses(study)
     if balance is not None:
         found["balance"] = lambda _: _balance(balance, study.discrete and not study.plan.instruments)
     return found
@@ -101,10 +101,13 @@ def _balance(table: pd.DataFrame, levels: bool) -> Figure:
     return figure
 
 
-def _weights(study: Study, weights: Sequence[np.ndarray]) -> Figure:
+def _weights(study: Study, halves: Sequence[Question], weights: Sequence[np.ndarray]) -> Figure:
     """How much of each arm's weight its heaviest rows carry."""
     figure, axes = canvas()
-    for values, colour, label in zip(weights, (BLUE, ORANGE), ("first arm", "second arm"), strict=False):
+    for half, values, colour, place in zip(
+        halves, weights, (BLUE, ORANGE), ("first", "second"), strict=False
+    ):
+        label = plain(study.spell(levels)) if (levels := study.levels(half)) else f"{place} arm"
         order = np.argsort(-np.abs(values))
         carried = np.cumsum((study.counts * np.abs(values))[order])
         size = 1 / (study.counts @ values**2)

@@ -14,9 +14,10 @@ from causalkit.answer import Answer, Refusal
 from causalkit.display import effects
 from causalkit.estimation import description
 from causalkit.estimation.balance import balance
+from causalkit.estimation.choice import choose_plan
 from causalkit.estimation.estimating import Analysis, Finding
 from causalkit.estimation.intervals import contributions
-from causalkit.estimation.plan import THROUGH_DOWHY, Unanswerable, choose_plan
+from causalkit.estimation.plan import THROUGH_DOWHY, Unanswerable
 from causalkit.estimation.population import continuous_conditions
 from causalkit.estimation.study import Arm
 from causalkit.identification import Identification
@@ -30,12 +31,16 @@ ENGINES = {**dict.fromkeys(THROUGH_DOWHY, "dowhy"), "iv": "statsmodels"}
 
 def answer(task: Task, found: Identification) -> Answer:
     """Estimate a mean or a probability under `do`, or the contrast of two; for a batch, in each row."""
-    blank = Answer(question=task.question, engine="", formula=lambda: found.formula)
     try:
-        plan = choose_plan(task, found)
-        analysis = Analysis(task.rows, plan, task.question, task.seed)
+        analysis = Analysis(task.rows, choose_plan(task, found), task.question, task.seed)
     except Unanswerable as reason:
-        return replace(blank, refusal=reason.refusal)
+        return replace(_blank(task, found), refusal=reason.refusal)
+    return reported(task, found, analysis)
+
+
+def reported(task: Task, found: Identification, analysis: Analysis) -> Answer:
+    """The answer that an analysis gives."""
+    blank, plan = _blank(task, found), analysis.study.plan
     study, numbers, refusals = analysis.study, [], []
     notes, shown = description.Notes(study), None
     for question, findings in _rows(analysis, task.question):
@@ -58,13 +63,19 @@ def answer(task: Task, found: Identification) -> Answer:
         estimate=value,
         refusal=refusals,
         band=lambda: (np.minimum(low, value), np.maximum(high, value)),
-        replicates=partial(_replicates, task, found, value) if isinstance(task.question, Question) else None,
+        replicates=partial(_replicates, task, analysis, value)
+        if isinstance(task.question, Question)
+        else None,
         formula=lambda: description.estimand(plan, task.single, found),
         assumptions=description.assumptions(study),
         flags=notes.flags(),
         diagnostics=notes.diagnostics(table) | {"standard_error": float(error) if error.ndim == 0 else error},
-        plots=effects.plots(study, shown[0].halves[0], [arm.weights for arm in shown[1]], table),
+        plots=effects.plots(study, shown[0].halves, [arm.weights for arm in shown[1]], table),
     )
+
+
+def _blank(task: Task, found: Identification) -> Answer:
+    return Answer(question=task.question, engine="", formula=lambda: found.formula)
 
 
 def _rows(
@@ -105,9 +116,8 @@ def _placed(blank: Answer, refusals: Sequence[Refusal | None], numbers: np.ndarr
     return placed.reshape(shape)
 
 
-def _replicates(task: Task, found: Identification, value: np.ndarray) -> np.ndarray:
+def _replicates(task: Task, analysis: Analysis, value: np.ndarray) -> np.ndarray:
     """A multiplier bootstrap, which pairs this arm's error with that of another question's."""
-    analysis = Analysis(task.rows, choose_plan(task, found), task.question, task.seed)
     units = [
         contributions(analysis.study, finding.arms[0].influence)
         for _, findings in _rows(analysis, task.question)

@@ -39,6 +39,8 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
 
     @cache
     def misfit(terms: tuple[Term, ...]) -> tuple[str, ...]:
+        if study.earlier:
+            return ()
         grown = flexible(basis, plan.predictors, study.rows, response, terms)
         return (MISFIT,) if len(grown.terms) > len(terms) else ()
 
@@ -160,6 +162,6 @@ def _models(study: Study, outcome: Outcome) -> tuple[Fit, Callable[[dict[str, in
     @cache
     def model(*levels: tuple[str, int]) -> Fit | None:
         members = study.having(dict(levels))
-        return None if members.all() else study.chance_model(members, covariates, terms)
+        return None if members.all() else study.chance_model(("score", *levels), members, covariates, terms)
 
     return fit, lambda levels: model(*levels.items())

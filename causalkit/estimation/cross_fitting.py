@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -83,7 +82,10 @@ def _learned(study: Study, features: np.ndarray, target: np.ndarray, new: np.nda
 
     plan = study.plan
     learner = plan.classifier if target.dtype == bool and plan.classifier is not None else plan.learner
-    learner = _boosting(target.dtype == bool) if learner is None else clone(learner)
+    if learner is None:
+        with backend("scikit-learn", study.seed):
+            return _boosted(features, target, new)
+    learner = clone(learner)
     classifies = is_classifier(learner)
     if classifies and not (np.isin(target, (0, 1)).all() and hasattr(learner, "predict_proba")):
         raise QueryError(
@@ -95,10 +97,17 @@ def _learned(study: Study, features: np.ndarray, target: np.ndarray, new: np.nda
         return learner.predict_proba(new)[:, 1] if classifies else learner.predict(new)
 
 
-def _boosting(classifies: bool) -> Any:
-    """Shallow trees, and few for a chance: overconfident scores make wild weights."""
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+def _boosted(features: np.ndarray, target: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Shallow trees, and few for a chance: overconfident scores make wild weights.
 
-    if classifies:
-        return HistGradientBoostingClassifier(max_iter=50, max_depth=2, min_samples_leaf=30)
-    return HistGradientBoostingRegressor(max_depth=3, min_samples_leaf=10, learning_rate=0.15)
+    For a number they start from a line, which trees need many rows to draw.
+    """
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+    from sklearn.linear_model import Ridge
+
+    if target.dtype == bool:
+        trees = HistGradientBoostingClassifier(max_iter=50, max_depth=2, min_samples_leaf=30)
+        return trees.fit(features, target).predict_proba(new)[:, 1]
+    line = Ridge().fit(features, target)
+    trees = HistGradientBoostingRegressor(max_depth=3, min_samples_leaf=10, learning_rate=0.15)
+    return line.predict(new) + trees.fit(features, target - line.predict(features)).predict(new)

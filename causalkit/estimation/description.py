@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causalkit.estimation import misfit
 from causalkit.estimation.estimating import Finding
 from causalkit.estimation.intervals import effective_size
 from causalkit.estimation.plan import Plan
@@ -40,6 +41,7 @@ class Notes:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.sizes: tuple[float, ...] = (np.inf,)
+        self.clusters = study.clusters
         self.worst: dict[str, float] = {}
         self.raised: dict[str, str] = {}
 
@@ -50,6 +52,7 @@ class Notes:
                 self.worst[name] = (min if name == "first_stage_F" else max)(
                     value, self.worst.get(name, value)
                 )
+            self.clusters = min(self.clusters, self.study.clusters_among(arm.weights != 0))
             # Flags that differ only in their figures say the same thing.
             self.raised = {
                 "".join(c for c in flag if not c.isdigit()): flag for flag in arm.flags
@@ -61,12 +64,16 @@ class Notes:
 
     def flags(self) -> tuple[str, ...]:
         study, flags = self.study, list(reversed(self.raised.values()))
+        for fit in study.fits.get(("outcome", study.plan.predictors), [])[:1]:
+            flags += misfit.flags(study, fit)
         if study.discrete and not study.plan.instruments and min(self.sizes) < FEW:
             flags.append(
                 f"An arm rests on the equivalent of {min(self.sizes):.0f} rows, so the interval is rough."
             )
         if 0 < study.clusters < FEW:
             flags.append(f"There are only {study.clusters} clusters, so the interval is rough.")
+        elif 0 < self.clusters < FEW / 2:
+            flags.append(f"An arm has only {self.clusters} clusters, so the interval is rough.")
         if left_out := sample(study).get("rows_left_out"):
             lacking = [node for node in study.rows.columns if not study.source.present([node]).all()]
             lacking = [node for node in lacking if node not in study.outcomes]

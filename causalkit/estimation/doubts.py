@@ -20,24 +20,29 @@ LONGEST_SHIFT = 2
 """In standard deviations. A longer shift is read as a slope per unit, which only a straight line has."""
 
 
-def bends(study: Study, question: Question, treatments: Sequence[str]) -> tuple[Term, ...]:
-    """The curves in each dose that matter to a question. A shift averages over all but the square."""
-    terms: list[Term] = []
+def bends(study: Study, question: Question, treatments: Sequence[str], fit: Fit) -> tuple[Term, ...]:
+    """The curves in each dose that matter to a question.
+
+    A response that `fit` found to bend at all may bend in any way. Of the others, a shift averages over all
+    but the square.
+    """
+    basis, terms = study.basis, list[Term]()
     for node in treatments:
-        if study.rows.schema[node].discrete:
-            terms += [(factor,) for factor in study.basis.factors([node])]
-        elif not isinstance(question.do[node], Shift):
-            terms += study.basis.curves([node], study.rows.total)
-        elif not _is_long_shift(study, question, node):
-            terms += study.basis.squares([node])
+        if _is_long_shift(study, question, node):
+            continue
+        if study.rows.schema[node].discrete or _is_curved(fit, node):
+            terms += [(factor,) for factor in basis.factors([node])]
+        elif isinstance(question.do[node], Shift):
+            terms += basis.squares([node])
+        else:
+            terms += basis.curves([node], study.rows.total)
     return tuple(terms)
 
 
 def require_reach(study: Study, question: Question, fit: Fit) -> None:
     """Refuse a long shift along a curve, which would be followed far beyond the data."""
     for node in study.plan.treatments:
-        curved = any(part(term, [node]) not in ((), ((node, 0),)) for term in fit.terms)
-        if curved and _is_long_shift(study, question, node):
+        if _is_curved(fit, node) and _is_long_shift(study, question, node):
             raise Unanswerable(
                 "data",
                 f"The response to {node} is curved, and a shift of {question.do[node].by:g} takes it far "
@@ -57,6 +62,10 @@ def doubting(study: Study, fit: Fit, terms: Sequence[Term], response: Response |
 def hedged(selected: Arm, doubtful: Arm) -> Arm:
     """The value of the first arm, with the interval of the second."""
     return replace(selected, influence=doubtful.influence, offset=doubtful.value - selected.value)
+
+
+def _is_curved(fit: Fit, node: str) -> bool:
+    return any(part(term, [node]) not in ((), ((node, 0),)) for term in fit.terms)
 
 
 def _is_long_shift(study: Study, question: Question, node: str) -> bool:

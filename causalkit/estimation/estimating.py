@@ -39,14 +39,21 @@ class Finding:
 class Analysis:
     """A plan carried out on some rows. Its models are fitted once, and serve every row of a batch."""
 
-    def __init__(self, rows: Dataset, plan: Plan, question: Question | Comparison, seed: int) -> None:
+    def __init__(
+        self,
+        rows: Dataset,
+        plan: Plan,
+        question: Question | Comparison,
+        seed: int,
+        earlier: Study | None = None,
+    ) -> None:
         first = question.halves[0]
         rows = rows.select(
             [*plan.predictors, *first.outcomes, *(n for half in question.halves for n in half.factual)]
         )
         if plan.method in (*THROUGH_DOWHY, "dml"):
             rows = expanded(rows, f"method={plan.method!r}")
-        self.study = study = Study(rows, plan, first, seed)
+        self.study = study = Study(rows, plan, first, seed, earlier)
         self._fitted: list[tuple[Outcome, Estimator]] = []
         outcomes = [study.asked(half) for half in question.halves]
         self._estimators = [[self._estimator(outcome) for outcome in half] for half in outcomes]

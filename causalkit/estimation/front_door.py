@@ -38,7 +38,7 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
         return flexible(basis, plan.treatments, study.rows, response, curves)
 
     def arm(question: Question) -> Arm:
-        people, curves = population(study, question), bends(study, question, plan.treatments)
+        people, curves = population(study, question), bends(study, question, plan.treatments, fit)
         thin = overlap.check(study, question, people) | _mediator_overlap(study, question, people)
         found = hedged(
             _carried(study, question, people, fit, carrier),

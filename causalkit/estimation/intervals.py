@@ -10,6 +10,9 @@ import numpy as np
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.study import Arm, Study
 
+FEWEST_EVENTS = 0.1
+"""In an arm with no events, a model still leaves a trace of one. It is no ground for a ratio."""
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -50,7 +53,9 @@ def combine(study: Study, arms: Sequence[Arm], scale: str, chance: bool) -> Esti
     if scale != "ratio":
         slopes = np.array([1.0, -1.0])[: len(arms)]
         value = float(slopes @ values)
-    elif abs(values[1]) <= 1e-12 * abs(values[0]):
+    elif abs(values[1]) <= (
+        FEWEST_EVENTS / effective_size(study, arms[1]) if chance else 1e-12 * abs(values[0])
+    ):
         raise Unanswerable("data", "The ratio is undefined, as its second half is 0. Ask for the difference.")
     else:
         value = float(values[0] / values[1])

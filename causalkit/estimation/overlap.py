@@ -66,7 +66,10 @@ def level_overlap(
     population: Population,
     most_unseen: float = MOST_UNSEEN,
 ) -> dict[str, float]:
-    """The thinly covered share for one level, given `nodes`. Refuses if too many never have it."""
+    """The thinly covered share for one level, given `nodes`. Refuses if too many never have it.
+
+    A study that repeats an earlier one only needs rows enough.
+    """
     if not levels:
         return {}
     counts, what = study.counts * population.subgroup, study.spell(levels)
@@ -76,7 +79,12 @@ def level_overlap(
         raise Unanswerable(
             "data", f"Too few rows ({found:g}) have {what} and an outcome. More would settle it."
         )
-    if (treated >= population.members).all():
+    if study.clusters_among(recorded) == 1:
+        raise Unanswerable(
+            "data",
+            f"Only one cluster has {what} and an outcome. More would show how far clusters differ.",
+        )
+    if study.earlier or (treated >= population.members).all():
         return {what: 0.0}
     chances = study.chances(levels, nodes)
     shares = np.abs(population.shares) / np.abs(population.shares).sum()
@@ -89,6 +97,7 @@ def level_overlap(
             f"seen with {what} and an outcome. Collect such rows, or ask about a subgroup that has them.",
         )
     cells = math.prod(study.rows.schema[node].size for node in levels)
+    what += "" if study.observed.all() else " and an outcome"
     return {what: float(shares @ (chances < min(RARE / cells, 0.6 * found / counts.sum())))}
 
 

@@ -88,7 +88,7 @@ def whole_rows(study: Study, question: Question) -> Population:
     if point := continuous_conditions(question):
         raise Unanswerable(
             "method",
-            f"method={study.plan.method!r} cannot follow the effect along the continuous {listing(point)}.  "
+            f"method={study.plan.method!r} cannot follow the effect along the continuous {listing(point)}. "
             "Ask about a range of it, or leave method= out.",
         )
     return population(study, question)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -14,10 +15,11 @@ from causalkit.answer import Answer
 from causalkit.display import effects_refutation
 from causalkit.display.card import Card, Shown
 from causalkit.errors import NotIdentified, QueryError
-from causalkit.estimation.answering import answer
+from causalkit.estimation.answering import reported
+from causalkit.estimation.choice import by_instrument, choose_plan
 from causalkit.estimation.estimating import Analysis
 from causalkit.estimation.intervals import Estimate
-from causalkit.estimation.plan import METHODS, THROUGH_DOWHY, Unanswerable, by_instrument, choose_plan
+from causalkit.estimation.plan import METHODS, THROUGH_DOWHY, Unanswerable
 from causalkit.estimation.refuters import REFUTERS, Refuter
 from causalkit.estimation.sensitivity import Sensitivity, sensitivity
 from causalkit.estimation.study import Study, expanded
@@ -29,6 +31,7 @@ from causalkit.query import readout
 from causalkit.query.parser import as_query
 from causalkit.query.question import Comparison
 from causalkit.query.resolution import resolve
+from causalkit.seeds import as_seed
 from causalkit.task import Task
 
 if TYPE_CHECKING:
@@ -83,17 +86,20 @@ def refute(
     checks, query = as_names(checks), as_query(query)
     for check in checks:
         choose("check", check, CHECKS, QueryError)
-    for name, number, least in (("runs", runs, 1), ("seed", seed, 0)):
-        if not isinstance(number, Integral) or number < least:
-            raise QueryError(f"{name} must be a whole number, {least} or more, not {number!r}.")
-    task, found = _posed(model, query, seed, options)
-    given = replace(answer(task, found), query=query)
-    if not given.identified:
-        raise NotIdentified(f"Can't tell {query}, so there is no estimate to refute. {given.reason}")
+    if not isinstance(runs, Integral) or runs < 1:
+        raise QueryError(f"runs must be a whole number, 1 or more, not {runs!r}.")
+    task, found = _posed(model, query, as_seed(seed), options)
+    try:
+        if not found.identified and not by_instrument(task):
+            raise Unanswerable("graph", str(found.reason))
+        analysis = Analysis(task.rows, choose_plan(task, found), task.question, task.seed)
+        [finding] = analysis.findings(task.question)
+    except Unanswerable as obstacle:
+        reason = obstacle.refusal.reason
+        raise NotIdentified(f"Can't tell {query}, so there is no estimate to refute. {reason}") from None
     if strays := task.options.keys() - task.read:
         raise QueryError(f"refute has no use for {listing(strays)}. It takes runs, checks, seed and method.")
-    analysis = Analysis(task.rows, choose_plan(task, found), task.question, seed)
-    [finding] = analysis.findings(task.question)
+    given = replace(reported(task, found, analysis), query=query)
     rows = {
         name: _refuted(refuter, analysis.study, task, finding.estimate.value, runs)
         for name, refuter in REFUTERS.items()
@@ -119,35 +125,49 @@ def _posed(model: Model, query: Any, seed: int, options: dict[str, Any]) -> tupl
     choose("method", method or METHODS[0], METHODS, QueryError)
     task = model.task(resolve(query, model), engine, method, frozenset(), seed, options)
     question = task.single
-    if not isinstance(task.question, Comparison) or question.index is not None or readout.shape(question):
+    if not isinstance(task.question, Comparison):
+        raise QueryError(
+            f"refute takes an effect, and {query} compares nothing. Pass Effect(treatment, outcome)."
+        )
+    if question.index is not None or readout.shape(question):
         raise QueryError(
             f"refute takes an effect that is one number, and {query} is not. Leave by= out, and for an "
             "outcome with labels name one of them, as in P(Y=yes | do(X=1)) - P(Y=yes | do(X=0))."
         )
     if len(question.outcomes) > 1:
         raise QueryError(f"refute takes one outcome, and {query} has several.")
-    found = identify_nodes(task.model.graph, question.outcomes, question.treatments, question.conditions)
-    if not found.identified and not by_instrument(task):
-        raise NotIdentified(f"Can't tell {query}, so there is no estimate to refute. {found.reason}")
-    return task, found
+    return task, identify_nodes(task.model.graph, question.outcomes, question.treatments, question.conditions)
 
 
 def _refuted(refuter: Refuter, study: Study, task: Task, value: float, runs: int) -> dict[str, Any]:
-    """Estimate afresh on changed data, and see how far the results are from what they should be."""
+    """Estimate on changed data, and see how far the results are from what they should be.
+
+    The runs refit the terms that the estimate chose. Where the change removes the effect, a pilot run
+    chooses those of the outcome model again.
+    """
     question = task.question
     assert isinstance(question, Comparison)
     expected = float(question.scale == "ratio") if refuter.removes else value
     row = {"verdict": "not run", "expected": expected, "cannot detect": refuter.blind}
-    try:
-        study = Study(expanded(study.source, "This check"), study.plan, task.single, task.seed)
-    except Unanswerable:
-        return row | {"detail": "counts not whole, or too many"}
+    earlier = study
+    if study.source.counts is not None:
+        try:
+            study = Study(expanded(study.source, "This check"), study.plan, task.single, task.seed, earlier)
+        except Unanswerable:
+            return row | {"detail": "counts not whole, or too many"}
+
+    def analysed(rng: np.random.Generator, earlier: Study) -> Analysis:
+        return Analysis(*refuter.change(study, rng), question, task.seed, earlier)
+
+    if refuter.removes:
+        with suppress(Unanswerable):
+            pilot = analysed(np.random.default_rng(task.seed), earlier.without_outcome_models())
+            pilot.findings(question)
+            earlier = pilot.study
 
     def run(rng: np.random.Generator) -> tuple[float, ...] | None:
         try:
-            return astuple(
-                Analysis(*refuter.change(study, rng), question, task.seed).findings(question)[0].estimate
-            )
+            return astuple(analysed(rng, earlier).findings(question)[0].estimate)
         except Unanswerable:
             return None
 

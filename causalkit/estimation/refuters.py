@@ -10,7 +10,6 @@ import numpy as np
 from causalkit.data import Dataset, Variable
 from causalkit.estimation.plan import Plan
 from causalkit.estimation.study import Study
-from causalkit.regression.fitting import Response, regress
 
 SUBSET = 0.8
 
@@ -38,12 +37,11 @@ def _dummy_outcome(study: Study, rng: np.random.Generator) -> tuple[Dataset, Pla
 
     Each row takes the real outcome whose rank its prediction plus a shuffled residual has.
     """
-    [node], seen = study.outcomes, np.flatnonzero(study.observed)
-    response = Response(np.where(study.observed, study.values[node], 0), study.counts * study.observed)
-    fit = regress(study.basis, study.basis.lines(study.plan.covariates), study.values, response)
-    latent = fit.fitted[seen] + rng.permutation(fit.residuals[seen])
+    [node], fit = study.outcomes, study.linear_outcome
+    # Both are shuffled, so that ties are broken at random.
+    seen, others = (rng.permutation(np.flatnonzero(study.observed)) for _ in range(2))
     dummy = study.values[node].copy()
-    dummy[seen[np.lexsort((rng.random(len(seen)), latent))]] = np.sort(dummy[seen])
+    dummy[seen[np.argsort(fit.fitted[seen] + fit.residuals[others])]] = np.sort(dummy[seen])
     return replace(study.rows, columns={**study.values, node: dummy}), study.plan
 
 

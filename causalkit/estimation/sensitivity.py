@@ -11,8 +11,10 @@ import pandas as pd
 
 from causalkit.display import effects_refutation
 from causalkit.display.card import Card, Shown
+from causalkit.errors import QueryError
 from causalkit.estimation.estimating import Finding
 from causalkit.estimation.intervals import Estimate, combine
+from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.study import Study
 from causalkit.regression.fitting import gram, pseudo_inverse
 
@@ -44,6 +46,8 @@ class Sensitivity(Shown):
 
     def adjusted(self, treatment: Any, outcome: Any) -> Any:
         """The difference once a confounder of these two strengths, working against it, is allowed for."""
+        if not np.all((treatment >= 0) & (treatment < 1) & (outcome >= 0) & (outcome <= 1)):
+            raise QueryError("A strength is a share from 0 to below 1. For 5%, pass 0.05.")
         bias = self.scale * np.sqrt(outcome * treatment / (1 - treatment))
         return self.difference - np.sign(self.difference) * bias
 
@@ -94,11 +98,12 @@ def _risk_ratios(
     study: Study, finding: Finding, difference: Estimate, chance: bool
 ) -> tuple[float, float] | None:
     """The risk ratio and the end of its interval that is nearer 1, both turned to be 1 or more."""
-    if chance and min(arm.value for arm in finding.arms) > 1e-9:
-        ratio = combine(study, finding.arms, "ratio", chance)
-        return max(ratio.value, 1 / ratio.value), max(ratio.low, 1 / ratio.high, 1)
     if chance:
-        return None
+        try:
+            ratio = combine(study, sorted(finding.arms, key=lambda arm: -arm.value), "ratio", chance)
+        except Unanswerable:
+            return None
+        return ratio.value, max(ratio.low, 1)
     rows = study.rows.complete(study.outcomes)
     spread = math.sqrt(np.cov(rows.numbers(study.outcomes[0]), aweights=rows.counts, ddof=0))
     sizes = np.array([abs(difference.value), max(difference.low, -difference.high, 0)])

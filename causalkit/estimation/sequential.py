@@ -26,7 +26,7 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
     def arm(question: Question) -> Arm:
         require_reach(study, question, last)
         settings = [study.under(question, treatments) for _, treatments in stages]
-        doubts = [_doubts(study, question, *stage) for stage in stages]
+        doubts = [_doubts(study, question, last, *stage) for stage in stages]
         fits = _backwards(
             study, last, settings, lambda k, later: _stage_model(study, Outcome(later), *stages[k])
         )
@@ -75,10 +75,10 @@ def _stage_model(study: Study, outcome: Outcome, past: Nodes, treatments: Nodes)
     return study.outcome_model(outcome, past + treatments, terms)
 
 
-def _doubts(study: Study, question: Question, past: Nodes, treatments: Nodes) -> tuple[Term, ...]:
+def _doubts(study: Study, question: Question, fit: Fit, past: Nodes, treatments: Nodes) -> tuple[Term, ...]:
     """With several treatments, each may also interact with what came before it."""
     lines, several = study.basis.lines, len(study.plan.treatments) > 1
     return (
-        *bends(study, question, treatments),
+        *bends(study, question, treatments, fit),
         *(products(lines(treatments), lines(past)) if several else ()),
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -60,10 +61,17 @@ Estimator = Callable[[Question], Arm]
 
 
 class Study:
-    """Those of `source`'s rows that have every column but the outcomes, which may be missing."""
+    """Those of `source`'s rows that have every column but the outcomes, which may be missing.
 
-    def __init__(self, source: Dataset, plan: Plan, question: Question, seed: int) -> None:
-        self.source, self.plan, self.seed = source, plan, seed
+    A study that repeats an `earlier` one on changed rows refits that one's terms, and selects none.
+    """
+
+    def __init__(
+        self, source: Dataset, plan: Plan, question: Question, seed: int, earlier: Study | None = None
+    ) -> None:
+        self.source, self.plan, self.seed, self.earlier = source, plan, seed, earlier
+        self.fits: dict[tuple[Hashable, Nodes], list[Fit]] = {}
+        """The flexible regressions so far, by what they predict and from which nodes."""
         self.outcomes, self.modifiers = question.outcomes, question.conditions
         needed = tuple(node for node in source.schema if node not in self.outcomes)
         self.kept = source.present(needed) & (source.weights > 0)
@@ -71,17 +79,21 @@ class Study:
         self.values, self.counts = self.rows.columns, self.rows.weights
         self.observed = self.rows.present(self.outcomes)
         self._propensities: dict[tuple[Any, ...], np.ndarray] = {}
-        self._doses: dict[tuple[str, Nodes], Fit] = {}
         if not self.observed.any():
             raise Unanswerable("data", f"No row has all of {listing(needed + self.outcomes)}.")
-        self.basis = Basis(self.rows, plan.predictors, set(plan.treatments) - set(plan.scales))
+        by_level = set(plan.treatments) - set(plan.scales)
+        # The effect of a short shift across a step would turn on the one or two rows just below it.
+        shifted = [node for node, setting in question.do.items() if isinstance(setting, Shift)]
+        self.basis: Basis = Basis(
+            self.rows, plan.predictors, by_level, shifted, earlier.basis if earlier else None
+        )
         terms, complete = 1 + len(self.basis.lines(plan.predictors)), self.counts @ self.observed
         if complete < 2 * terms:
             raise Unanswerable(
                 "data",
                 f"{complete:g} complete rows are too few for a model of {terms} terms. More would settle it.",
             )
-        self.clusters = 0 if self.rows.clusters is None else len(np.unique(self.rows.clusters))
+        self.clusters = self.clusters_among(self.counts > 0)
         if self.clusters == 1:
             raise Unanswerable("data", "All the rows are in one cluster, so their error cannot be judged.")
 
@@ -129,18 +141,44 @@ class Study:
             for term in products(basis.lines([a]), basis.lines([b]))
         ]
         terms += joint if ROWS_A_TERM * (len(terms) + len(joint)) < self.rows.total else []
-        if not outcome.guides:
-            return flexible(basis, nodes, self.rows, response, terms)
-        for guide in outcome.guides:
-            guided = replace(response, values=guide.astype(float))
-            terms = flexible(basis, nodes, self.rows, guided, terms).terms
-        return regress(basis, terms, self.values, response)
+        return self._model("outcome", nodes, response, terms, outcome.guides)
 
-    def chance_model(self, event: np.ndarray, nodes: Nodes, terms: Sequence[Term] = ()) -> Fit:
-        """A flexible logistic regression of whether `event` holds."""
+    def chance_model(
+        self, name: Hashable, event: np.ndarray, nodes: Nodes, terms: Sequence[Term] = ()
+    ) -> Fit:
+        """A flexible logistic regression of whether `event` holds. `name` tells it from other events."""
         response = Response(event.astype(float), self.counts, (0, 1))
-        terms = [*affordable_squares(self.basis, nodes, response), *terms]
-        return flexible(self.basis, nodes, self.rows, response, terms)
+        return self._model(name, nodes, response, [*affordable_squares(self.basis, nodes, response), *terms])
+
+    def _model(
+        self,
+        name: Hashable,
+        nodes: Nodes,
+        response: Response,
+        terms: Sequence[Term] = (),
+        guides: Sequence[np.ndarray] = (),
+    ) -> Fit:
+        basis, earlier = self.basis, self.earlier
+        if earlier and (
+            fits := earlier.fits.get((name, tuple(n for n in nodes if n in earlier.basis.nodes)))
+        ):
+            terms = [*(term for fit in fits for term in fit.terms), *basis.lines(nodes)]
+            fit = regress(basis, terms, self.values, response, fits[0])
+        elif guides:
+            for guide in guides:
+                guided = replace(response, values=guide.astype(float))
+                terms = flexible(basis, nodes, self.rows, guided, terms).terms
+            fit = regress(basis, terms, self.values, response)
+        else:
+            fit = flexible(basis, nodes, self.rows, response, terms)
+        self.fits.setdefault((name, nodes), []).append(fit)
+        return fit
+
+    def without_outcome_models(self) -> Study:
+        """A copy whose repeats select their own."""
+        twin = copy(self)
+        twin.fits = {key: fits for key, fits in self.fits.items() if key[0] != "outcome"}
+        return twin
 
     def propensity(self, levels: Mapping[str, int], nodes: Nodes) -> np.ndarray:
         """Each row's chance of having these levels, given `nodes`."""
@@ -148,7 +186,7 @@ class Study:
         if key not in self._propensities:
             members = self.having(levels)
             self._propensities[key] = (
-                np.ones(len(members)) if members.all() else self.chance_model(members, nodes).fitted
+                np.ones(len(members)) if members.all() else self.chance_model(key[:-1], members, nodes).fitted
             )
             if len(levels) == 1:
                 [(node, level)] = levels.items()
@@ -158,15 +196,27 @@ class Study:
 
     def dose_model(self, node: str, nodes: Nodes) -> Fit:
         """A flexible regression of a continuous node on `nodes`."""
-        if (node, nodes) not in self._doses:
-            response = Response(self.values[node], self.counts)
-            self._doses[node, nodes] = flexible(self.basis, nodes, self.rows, response)
-        return self._doses[node, nodes]
+        name = ("dose", node)
+        if (name, nodes) in self.fits:
+            return self.fits[name, nodes][0]
+        return self._model(name, nodes, Response(self.values[node], self.counts))
 
     @cached_property
     def follow_up_model(self) -> Fit | None:
         """The chance that a row's outcome was recorded, or None if all were."""
-        return None if self.observed.all() else self.chance_model(self.observed, self.plan.predictors)
+        return (
+            None
+            if self.observed.all()
+            else self.chance_model("follow-up", self.observed, self.plan.predictors)
+        )
+
+    @cached_property
+    def linear_outcome(self) -> Fit:
+        """The first outcome, or its codes, as a straight line in the covariates alone."""
+        response = Response(
+            np.where(self.observed, self.values[self.outcomes[0]], 0), self.counts * self.observed
+        )
+        return regress(self.basis, self.basis.lines(self.plan.covariates), self.values, response)
 
     def follow_up(self, levels: Mapping[str, int]) -> np.ndarray | float:
         """Each row's chance of having its outcome recorded, were its treatments at `levels`."""
@@ -199,6 +249,10 @@ class Study:
             shifted = isinstance(setting, Shift)
             values[node] = values[node] + setting.by if shifted else np.full_like(values[node], setting.value)
         return values
+
+    def clusters_among(self, rows: np.ndarray) -> int:
+        """How many clusters the marked rows come from, or 0 if there are none."""
+        return 0 if self.rows.clusters is None else len(np.unique(self.rows.clusters[rows]))
 
     def spell(self, levels: Mapping[str, int]) -> str:
         return listing(f"{node}={self.rows.schema[node].states[code]}" for node, code in levels.items())

@@ -1,4 +1,4 @@
-"""The columns from which the estimators build their regressions. None depends on the data's units."""
+"""The columns from which regressions are built. None depends on the data's units."""
 
 from __future__ import annotations
 
@@ -76,16 +76,28 @@ class Tabled:
 
 
 class Basis:
-    """The columns of each of `nodes`. Of the `treatments`, none is taken for a scale, and none has steps."""
+    """The columns of each of `nodes`. Of the `treatments`, none is taken for a scale.
 
-    def __init__(self, rows: Dataset, nodes: Iterable[str], treatments: Collection[str] = ()) -> None:
-        self.treatments = treatments
-        self.nodes = {
-            node: _tabled(rows, node, node in treatments)
-            if rows.schema[node].discrete
-            else _smooth(rows, node)
-            for node in nodes
-        }
+    A node that `earlier` has keeps its columns, so that a term means the same in both.
+    """
+
+    def __init__(
+        self,
+        rows: Dataset,
+        nodes: Iterable[str],
+        treatments: Collection[str] = (),
+        stepless: Collection[str] = (),
+        earlier: Basis | None = None,
+    ) -> None:
+        def columns(node: str) -> Smooth | Tabled:
+            if earlier and node in earlier.nodes:
+                return earlier.nodes[node]
+            return (
+                _tabled(rows, node, node in treatments) if rows.schema[node].discrete else _smooth(rows, node)
+            )
+
+        self.stepless = stepless
+        self.nodes: dict[str, Smooth | Tabled] = {node: columns(node) for node in nodes}
 
     def lines(self, nodes: Iterable[str]) -> list[Term]:
         """The main effects."""
@@ -108,12 +120,12 @@ class Basis:
         return [(factor,) for factor in self.factors(nodes) if factor[1] < width]
 
     def steps(self, nodes: Iterable[str], values: Values, residuals: np.ndarray) -> list[Term]:
-        """For each continuous node, the step that goes most with `residuals`."""
+        """For each continuous node but the `stepless`, the step that goes most with `residuals`."""
         smooth = {node: columns for node in nodes if isinstance(columns := self.nodes[node], Smooth)}
         return [
             ((node, columns.best_step(values[node], residuals)),)
             for node, columns in smooth.items()
-            if node not in self.treatments
+            if node not in self.stepless
         ]
 
     def roughness(self, term: Term) -> int:

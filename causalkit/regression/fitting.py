@@ -48,6 +48,7 @@ class Fit:
 
     basis: Basis
     terms: tuple[Term, ...]
+    values: Values
     design: np.ndarray
     response: Response
     coefficients: np.ndarray
@@ -68,9 +69,19 @@ class Fit:
         leverage = np.concatenate([np.einsum("kn,kn->n", self.inverse @ block, block) for block in blocks])
         return self.residuals / np.sqrt(np.maximum(1 - leverage * self.response.slope(self.fitted), 0.01))
 
-    def at(self, values: Values) -> np.ndarray:
-        """The design for other values of the nodes."""
-        return self.basis.design(self.terms, values)
+    def at(self, values: Values, terms: Sequence[Term] | None = None) -> np.ndarray:
+        """The design for other values, or other terms. What is built from the very same arrays is reused."""
+        terms = self.terms if terms is None else terms
+        same = {node for node, column in self.values.items() if values.get(node) is column}
+        known = {term: k for k, term in enumerate(self.terms) if same and all(n in same for n, _ in term)}
+        new = [k for k, term in enumerate(terms) if term not in known]
+        if len(new) == len(terms):
+            return self.basis.design(terms, values)
+        if not new and terms == self.terms:
+            return self.design
+        design = self.design[[known.get(term, 0) for term in terms]]
+        design[new] = self.basis.design([terms[k] for k in new], values)
+        return design
 
     def predict(self, design: np.ndarray) -> np.ndarray:
         return self.response.mean(self.coefficients @ design)
@@ -90,15 +101,17 @@ class Fit:
 def regress(
     basis: Basis, terms: Sequence[Term], values: Values, response: Response, start: Fit | None = None
 ) -> Fit:
-    """Regress `response` on an intercept and `terms`. A logistic fit can `start` from a smaller one."""
+    """Regress `response` on an intercept and `terms`, from `start` if they begin with that fit's terms."""
     terms = tuple(dict.fromkeys([(), *terms]))
-    design, coefficients = basis.design(terms, values), np.zeros(len(terms))
+    design = basis.design(terms, values) if start is None else replace(start, basis=basis).at(values, terms)
+    coefficients = np.zeros(len(terms))
     if response.bounds is None:
         inverse = pseudo_inverse(gram(design, response.counts))
-        return Fit(basis, terms, design, response, coefficients, inverse).of(response.values)
+        return Fit(basis, terms, values, design, response, coefficients, inverse).of(response.values)
     if start is not None:
         coefficients[: len(start.terms)] = start.coefficients
-    return Fit(basis, terms, design, response, *_newton(design, response, response.bounds, coefficients))
+    solution = _newton(design, response, response.bounds, coefficients)
+    return Fit(basis, terms, values, design, response, *solution)
 
 
 def gram(design: np.ndarray, weights: np.ndarray) -> np.ndarray:

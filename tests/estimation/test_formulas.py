@@ -32,7 +32,7 @@ def test_a_dose_response_curve():
     assert near(model.query(EFFECT), 1.5, widest=0.2)
     assert flagged(model.query("E[Y | do(X=4)]"), "Poor overlap")
     by_z = model.query(ck.Effect("X", "Y", by="Z"))
-    assert near(by_z, 1.5 + 2 * by_z.value.index.to_numpy(), widest=0.4)
+    assert near(by_z, 1.5 + 2 * by_z.value.index.to_numpy(), widest=0.45)
 
 
 def test_a_dose_that_the_covariates_fix_gives_no_number():

@@ -1,5 +1,6 @@
 import copy
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ import statsmodels.api as sm
 from sklearn.linear_model import LinearRegression
 
 import causalkit as ck
-from causalkit.estimation import estimating
+from causalkit.estimation import estimating, study
+from causalkit.regression.selection import flexible
 from tests.estimation.designs import ADJUSTING, EFFECT, confounded, fitted, noise
 
 REFUTERS = ["placebo treatment", "dummy outcome", "random common cause", "subsets"]
@@ -30,6 +32,17 @@ def test_an_instrument_and_a_front_door_can_be_refuted(graph, method):
     report = fitted(data, graph).refute(EFFECT, method=method, runs=5)
     assert report.table["verdict"][REFUTERS].tolist() == ["passed"] * 4
     assert report.sensitivity.link == ("Z" if method else "M", "Y")
+
+
+def test_more_runs_select_no_more_models(monkeypatch):
+    def selections(runs):
+        select = Mock(wraps=flexible)
+        monkeypatch.setattr(study, "flexible", select)
+        assert not model.refute(EFFECT, runs=runs, checks=REFUTERS).refuted
+        return select.call_count
+
+    model = fitted(confounded(500, outcome=lambda x, z: 2 * x + 3 * np.sin(2 * z)))
+    assert selections(3) == selections(6) > 0
 
 
 def test_a_biased_estimator_is_caught(monkeypatch):
@@ -97,5 +110,9 @@ def test_what_cannot_be_refuted():
         fitted(data).refute(ck.Effect("X", "Y", by="Z"))
     with pytest.raises(ck.QueryError, match="Did you mean 'subsets'"):
         fitted(data).refute(EFFECT, checks="subset")
+    with pytest.raises(ck.QueryError, match="compares nothing"):
+        fitted(data).refute("E[Y | do(X=1)]")
+    with pytest.raises(ck.QueryError, match="For 5%"):
+        fitted(data).refute(EFFECT, checks=()).sensitivity.adjusted(5, 10)
     with pytest.raises(ck.QueryError, match="rounds"):
         fitted(data).refute(EFFECT, rounds=3)
