@@ -100,6 +100,18 @@ def test_rows_are_saved_only_on_request(path):
     assert holds_a_row()
 
 
+def test_curves_and_empirical_noise_keep_no_column(path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(6 * rng.integers(2, size=250))
+    model = ck.Model("x -> y").fit({"x": x, "y": np.sin(x) + 3 * (x > 6) + rng.normal(size=250) / 5})
+    model.save(path)
+    loaded, content = ck.load(path), b"".join(members(path).values())
+    assert "curve" in str(loaded.kernels["y"])
+    assert sum(cell.tobytes() in content for cell in x) < 15
+    assert len(np.unique(loaded.kernels["x"].shape.centres)) < len(x) / 2
+    assert loaded.sample(500).equals(model.sample(500))
+
+
 @pytest.mark.parametrize(
     "other",
     [DATA.iloc[1:], DATA.iloc[::-1], DATA.assign(age=DATA["age"].mask(DATA.index == 9, 50.0))],
