@@ -61,7 +61,7 @@ def explain(old: Task, new: Task, nodes: Sequence[str]) -> Attribution:
     for node in players:
         kernels[node]  # Default kernels are fitted when first read, and must be before they are copied.
     baseline, value = (mean(np.full(len(players), changed)) for changed in (False, True))
-    shares = pd.Series(attribution.of_change(mean, len(players), old.seed), players).reindex(
+    shares = pd.Series(attribution.shapley(mean, len(players), old.seed), players).reindex(
         nodes, fill_value=0.0
     )
     fixed = [node for node in nodes if node not in players]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from causalkit.counterfactual.inference import FEWEST_EFFECTIVE
 from causalkit.engines import sampling, support
 from causalkit.engines.network import Network, rows_of
 from causalkit.errors import ImpossibleEvidence, NotIdentified, QueryError
+from causalkit.graph import Graph
 from causalkit.kernels import Structural, Values
 from causalkit.names import listing
 from causalkit.query import encoding, readout
@@ -25,6 +27,7 @@ from causalkit_adapters.dowhy import attribution
 
 SAMPLES = 5_000
 ARRAY_SAMPLES = 200
+REMEMBERED = 1_000
 RARE_SAMPLES = 500_000
 """An unusual case with empty cells needs this many draws of them, to find some that fit it."""
 
@@ -41,49 +44,57 @@ def explain(task: Task, nodes: Sequence[str], case: Any) -> Attribution:
     known = _values(task, nodes, case)
     usual = {node: equations[node].noise(size, generator(task.seed, node)) for node in nodes}
     own = _abducted(net, equations, known, size, np.random.default_rng(task.seed))
-    pools = {node: np.concatenate([own[node], usual[node]]) for node in nodes}
+    run = _mixtures(net, equations, own, usual, task.model.graph)
 
-    def run(draws: np.ndarray) -> dict[str, np.ndarray]:
-        values: dict[str, np.ndarray] = {}
-        for node, chosen in zip(nodes, draws.T, strict=True):
-            noise = pools[node][np.where(chosen < 0, np.arange(size), size + chosen)]
-            values[node] = equations[node].forward(
-                {p: values[p] for p in net.kernels[node].family.inputs}, noise
-            )
-        return values
+    def mean(kept: np.ndarray) -> float:
+        return float(readout.scores(question, run(kept)).mean())  # type: ignore[arg-type]
 
-    def outcome(draws: np.ndarray) -> np.ndarray:
-        return readout.scores(question, run(draws))  # type: ignore[arg-type]
-
-    everyone, this_one = np.tile(np.arange(size)[:, None], len(nodes)), np.full((size, len(nodes)), -1)
-    if (
-        max(
-            np.mean(sampling.unseen_rows(support.with_gaps(net), run(draws)))
-            for draws in (everyone, this_one)
-        )
-        > MOST_UNSEEN
-    ):
+    ends = everyone, this_one = [np.full(len(nodes), kept) for kept in (False, True)]
+    if max(np.mean(sampling.unseen_rows(support.with_gaps(net), run(end))) for end in ends) > MOST_UNSEEN:
         raise NotIdentified(
             "Can't tell: this rests on parents that the data never showed. More rows would help."
         )
-    shares = pd.Series(attribution.of_unit(outcome, len(nodes), size, task.seed), nodes, name="share")
-    surprises = _surprises(
-        net, run(this_one) | {n: v.repeat(size, axis=0) for n, v in known.items()}, task.seed
-    )
+    shares = pd.Series(attribution.shapley(mean, len(nodes), task.seed), nodes, name="share")
+    shares[shares.abs() < 1e-12 * shares.abs().max()] = 0
+    seen = {node: value.repeat(size, axis=0) for node, value in known.items()}
+    surprises = _surprises(net, {**run(this_one), **seen}, task.seed)
     flags = []
     if gaps := [node for node in nodes if node not in known and node not in task.model.graph.latent]:
         flags.append(f"The case lacks {listing(gaps)}, so the shares are averages over its likely values.")
     outcomes = listing(question.outcomes)
     return Attribution(
         outcomes if question.asks == "mean" else f"the event on {outcomes}",
-        float(outcome(everyone).mean()),
-        float(outcome(this_one).mean()),
+        mean(everyone),
+        mean(this_one),
         surprise.ranked(shares, surprises).rename_axis("mechanism"),
         ("usual", "this case"),
         tuple(assumptions),
         tuple(flags),
         surprises.dropna(),
     )
+
+
+def _mixtures(
+    net: Network, equations: Mapping[str, Structural], own: Values, usual: Values, graph: Graph
+) -> Callable[[np.ndarray], Values]:
+    """The nodes' values for a mask of those that keep the case's `own` noise.
+
+    Every mask has the same usual draws, so a node is worked out again only if the mask of its causes is new.
+    """
+    nodes, values = list(equations), dict[str, np.ndarray]()
+    causes = {node: np.isin(nodes, graph.ancestors(node)) for node in nodes}
+
+    @lru_cache(REMEMBERED)
+    def forward(node: str, keeps: bool, _: bytes) -> np.ndarray:
+        parents = {parent: values[parent] for parent in net.kernels[node].family.inputs}
+        return equations[node].forward(parents, (own if keeps else usual)[node])
+
+    def run(kept: np.ndarray) -> Values:
+        for node, keeps in zip(nodes, kept, strict=True):
+            values[node] = forward(node, keeps, kept[causes[node]].tobytes())
+        return dict(values)
+
+    return run
 
 
 def _surprises(net: Network, values: Values, seed: int) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Default regressions, fitted again in each arm of a treatment.
+"""Default regressions, with slopes of their own in each arm of a treatment.
 
 A default kernel has only the interactions that the data clearly ask for. One that is too weak for that
 still shifts a natural effect by about a standard error, which its interval would not allow for. Where the
@@ -24,35 +24,35 @@ from causalkit.learning import defaults
 
 ROWS_A_TERM = 10
 
-_ARMS: WeakKeyDictionary[Kernel, dict[str, list[Kernel]]] = WeakKeyDictionary()
+Fit = tuple[str, Kernel]
+"""A kernel, and a name for the rows that it learned from."""
+
+_ARMS: WeakKeyDictionary[Kernel, dict[str, list[Fit]]] = WeakKeyDictionary()
 
 
-def by_arm(basis: Basis, treatments: set[str]) -> dict[str, tuple[str, Kernel]]:
-    """For each node whose kernel is replaced: the arm's name, and the kernel from its rows."""
+def by_arm(basis: Basis, treatments: set[str]) -> dict[str, Fit]:
+    """The kernels that replace those of some nodes."""
     model, worlds, found = basis.model, basis.worlds, {}
     for node, (name, *others) in worlds.siblings.items():
         kernel, sources = model.kernels[node], worlds.copies[name].parents
         default = node not in model.kernels.chosen | model.kernels.guessed
-        if (
-            others
-            or len(sources) < 2
-            or not (default and isinstance(kernel, Regression | Additive | Hurdle) and model.rows is not None)
-        ):
+        regression = default and isinstance(kernel, Regression | Additive | Hurdle)
+        if others or len(sources) < 2 or not regression or model.rows is None:
             continue
         for parent in kernel.family.parents:
             values = worlds.known.get(sources[parent.name], np.empty(0))
             if parent.name in treatments and parent.discrete and len(values) == 1:
-                fitted = _ARMS.setdefault(kernel, {})
-                if parent.name not in fitted:
-                    fitted[parent.name] = _fitted(kernel, parent, model.rows)
-                if fitted[parent.name]:
-                    found[node] = f"{parent.name}={parent.states[values[0]]}", fitted[parent.name][values[0]]
+                fits = _ARMS.setdefault(kernel, {})
+                if parent.name not in fits:
+                    fits[parent.name] = _fits(kernel, parent, model.rows)
+                if fits[parent.name]:
+                    found[node] = fits[parent.name][values[0]]
                 break
     return found
 
 
-def _fitted(kernel: Kernel, treatment: Variable, rows: Dataset) -> list[Kernel]:
-    """The default kernel for each arm, or none at all if an arm has too few rows for its own."""
+def _fits(kernel: Kernel, treatment: Variable, rows: Dataset) -> list[Fit]:
+    """A kernel for each arm, or none at all if an arm has too few rows for its own slopes."""
     family = kernel.family
     rows = rows.natural([family.node.name]).complete(family.names)
     arms = [rows.take(rows[treatment.name] == code) for code in range(treatment.size)]
@@ -61,9 +61,28 @@ def _fitted(kernel: Kernel, treatment: Variable, rows: Dataset) -> list[Kernel]:
         return []
     rest = replace(family, parents=tuple(parent for parent in family.parents if parent != treatment))
     try:
-        return [defaults.best(rest, arm, partial(_learned, arm)) for arm in arms]
+        if crossed := _crossed(kernel, treatment.name, rows):
+            return [(treatment.name, crossed)] * len(arms)
+        return [
+            (f"{treatment.name}={state}", defaults.best(rest, arm, partial(_learned, arm)))
+            for state, arm in zip(treatment.states, arms, strict=True)
+        ]
     except ModelError:
         return []
+
+
+def _crossed(kernel: Kernel, treatment: str, rows: Dataset) -> Kernel | None:
+    """A curved kernel with a slope for each arm. The arms share the curves, which one alone shows in part."""
+    from causalkit.regression.basis import products
+
+    mean = kernel.mean if isinstance(kernel, Additive) else kernel
+    if not isinstance(mean, Regression) or (curves := mean.curves) is None:
+        return None
+    others = [parent for parent in kernel.family.inputs if parent != treatment]
+    slopes = products(curves.basis.lines([treatment]), curves.basis.lines(others))
+    terms = tuple(dict.fromkeys([*curves.terms, *slopes]))
+    crossed = _learned(rows, mean.replace(curves=replace(curves, terms=terms)))
+    return crossed if mean is kernel else kernel.replace(mean=crossed)
 
 
 def _learned(rows: Dataset, kernel: Kernel) -> Kernel:

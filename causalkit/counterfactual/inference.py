@@ -71,7 +71,8 @@ def answer(task: Task, basis: Basis) -> Answer:
         draw=None if question.index is not None else partial(_samples, result, net, question, task.seed),
         diagnostics={**result.diagnostics, **support.provenance(learned, result)},
         flags=tuple(flag for kernel in kernels.values() for flag in kernel.flags),
-        assumptions=(f"The regression for {listing(refitted)} is fitted in each arm.",) * bool(refitted),
+        assumptions=(f"The regression for {listing(refitted)} has its own slopes in each arm.",)
+        * bool(refitted),
     )
     found = support.refusing(found, Network(question.schema, kernels), result, impossible)
     return _finite(_without_thin_rows(found, result))

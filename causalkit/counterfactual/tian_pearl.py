@@ -122,7 +122,9 @@ def program(task: Task) -> tuple[Program, list[Margin]] | None:
     gain = programs.gains(question, {k: values[t] for k, t in zip(question.targets, targets, strict=True)})
     monotone = _monotone(cases, sizes, treatments, moved) if "monotonicity" in task.assume else []
     found = Program(cases, sizes, (gain.T * fits).T, fits, monotone or [fits >= 0])
-    states = {node: parts.get(node) or [*map(Is, range(size))] for node, size in sizes.items()}
+    states: dict[str, Any] = {
+        node: parts[node] if node in parts else [*map(Is, range(size))] for node, size in sizes.items()
+    }
     margins = known_margins(task, outcomes, context, states)
     return None if parts and found.chance(margins[0]) < RAREST_RANGE else (found, margins)
 

@@ -106,3 +106,14 @@ def test_a_weak_interaction_counts_whatever_the_shape_of_the_noise():
 def test_no_mediator_is_an_error_that_offers_some(triangle):
     with pytest.raises(ck.QueryError, match=r"none was named\. Choose among X"):
         ck.mediation(triangle, "Z", "Y", [])
+
+
+def test_the_arms_share_a_curve_and_keep_their_own_slopes():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=1000)
+    m = 2 * x + rng.normal(size=1000)
+    y = x + 0.05 * x * m + m**2 + rng.normal(size=1000)
+    model = ck.Model("X -> M -> Y; X -> Y").fit(pd.DataFrame({"X": x, "M": m, "Y": y}))
+    weights = np.linalg.lstsq(np.column_stack([x**0, x, m, x * m, m**2]), y)[0]
+    found = [model.query(f"E[Y[X=1, M={m}]] - E[Y[X=0, M={m}] | X=0]").value for m in (0, 2)]
+    assert found[1] - found[0] == pytest.approx(2 * weights[3])

@@ -3,9 +3,7 @@
 gcm's own mechanisms are left alone: they leave the support of a 0/1 node, and crash on labels.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,38 +15,19 @@ MOST_EXACT = 8
 ORDERS = 40
 
 
-def of_unit(outcome: Callable[[np.ndarray], np.ndarray], players: int, size: int, seed: int) -> np.ndarray:
-    """Each noise's share of a unit's distance from the mean outcome (Budhathoki et al. 2022).
+def shapley(mean: Callable[[np.ndarray], float], players: int, seed: int) -> np.ndarray:
+    """Each player's share of the change in `mean` from an empty mask to a full one.
 
-    `outcome` gets `size` rows with a column for each noise, which holds the position of a usual draw, or
-    -1 for the unit's own. So a noise may be of any type.
+    The mask marks the new mechanisms (Budhathoki et al. 2021), or a unit's own noises (2022).
     """
-    with _shapley(players, seed) as config:
-        from dowhy.gcm.anomaly import attribute_anomaly_scores
-
-        usual = np.tile(np.arange(size)[:, None], players)
-        return attribute_anomaly_scores(np.full((1, players), -1), usual, outcome, True, config)[0]
-
-
-def of_change(mean: Callable[[np.ndarray], float], players: int, seed: int) -> np.ndarray:
-    """Each mechanism's share of a change in `mean`, given a mask of the new ones (Budhathoki et al. 2021)."""
-    with _shapley(players, seed) as config:
-        from dowhy.gcm.shapley import estimate_shapley_values
-
-        return estimate_shapley_values(lambda subset: mean(np.asarray(subset) == 1), players, config)
-
-
-@contextlib.contextmanager
-def _shapley(players: int, seed: int) -> Iterator[Any]:
     with backend("DoWhy", seed):
         from dowhy.gcm import config
         from dowhy.gcm.shapley import ShapleyApproximationMethods as Methods
-        from dowhy.gcm.shapley import ShapleyConfig
+        from dowhy.gcm.shapley import ShapleyConfig, estimate_shapley_values
 
+        how = ShapleyConfig(Methods.EXACT if players <= MOST_EXACT else Methods.PERMUTATION, ORDERS, n_jobs=1)
         shown, config.show_progress_bars = config.show_progress_bars, False
         try:
-            yield ShapleyConfig(
-                Methods.EXACT if players <= MOST_EXACT else Methods.PERMUTATION, ORDERS, n_jobs=1
-            )
+            return estimate_shapley_values(lambda subset: mean(np.asarray(subset) == 1), players, how)
         finally:
             config.show_progress_bars = shown
