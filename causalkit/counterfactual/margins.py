@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from causalkit.counterfactual.worlds import Settings
-from causalkit.identification import evidence
+from causalkit.identification import evidence, identify_nodes
 from causalkit.query.question import Question
 from causalkit.seeds import generator
 from causalkit.task import Task
@@ -49,9 +49,8 @@ def known_margins(
             events = [
                 dict(zip(nodes, joint, strict=True)) for joint in product(*map(states.__getitem__, nodes))
             ]
-            known = _from_model(task, world, question, events)
-            exact = known.low is known.high
-            found.append(known if exact else _from_experiment(task, world, question, events) or known)
+            tried = _from_experiment(task, world, question, events)
+            found.append(tried or _from_model(task, world, question, events))
     return found
 
 
@@ -90,9 +89,16 @@ def _proper(chances: np.ndarray) -> np.ndarray:
 
 
 def _from_experiment(task: Task, world: Settings, question: Question, events: Sequence[Any]) -> Margin | None:
-    """The margin from the rows in which an experiment made these very settings, and no others."""
+    """The margin from the rows in which an experiment made these very settings, and no others.
+
+    The router can read an experiment too, but its answer does not say how many rows the arm has.
+    """
     rows = task.model.rows
     if rows is None or not world or not question.do.keys() <= rows.intervened.keys():
+        return None
+    if identify_nodes(
+        task.model.graph, question.outcomes, question.treatments, question.conditions
+    ).identified:
         return None
     arm = np.all([flags == (node in question.do) for node, flags in rows.intervened.items()], axis=0)
     conditions: Any = {**question.given, **question.do}

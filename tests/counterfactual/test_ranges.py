@@ -40,6 +40,7 @@ def test_an_experiment_and_monotonicity_close_them(units):
     model = ck.Model("X -> Y; X <-> Y").fit(rows, intervened={"X": "randomised"})
     found = model.query("P(Y[X=1] > 1, Y[X=0] <= 1)", assume="monotonicity")
     assert found.value == pytest.approx(((units["y1"] > 1) & (units["y0"] <= 1)).mean(), abs=0.02)
+    assert any("experiment set X at random" in line for line in found.assumptions)
 
 
 def test_an_empty_cell_costs_one_probability_of_causation_and_flags_bounds_that_meet():
