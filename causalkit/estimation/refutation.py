@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -142,36 +141,29 @@ def _posed(model: Model, query: Any, seed: int, options: dict[str, Any]) -> tupl
 def _refuted(refuter: Refuter, study: Study, task: Task, value: float, runs: int) -> dict[str, Any]:
     """Estimate on changed data, and see how far the results are from what they should be.
 
-    The runs refit the terms that the estimate chose. Where the change removes the effect, a pilot run
-    chooses those of the outcome model again.
+    The first run refits the terms that the estimate chose, and the others start from its fits.
     """
     question = task.question
     assert isinstance(question, Comparison)
     expected = float(question.scale == "ratio") if refuter.removes else value
     row = {"verdict": "not run", "expected": expected, "cannot detect": refuter.blind}
-    earlier = study
+    earlier = study.without_outcome_models() if refuter.new_outcome else study
     if study.source.counts is not None:
         try:
             study = Study(expanded(study.source, "This check"), study.plan, task.single, task.seed, earlier)
         except Unanswerable:
             return row | {"detail": "counts not whole, or too many"}
 
-    def analysed(rng: np.random.Generator, earlier: Study) -> Analysis:
-        return Analysis(*refuter.change(study, rng), question, task.seed, earlier)
-
-    if refuter.removes:
-        with suppress(Unanswerable):
-            pilot = analysed(np.random.default_rng(task.seed), earlier.without_outcome_models())
-            pilot.findings(question)
-            earlier = pilot.study
-
-    def run(rng: np.random.Generator) -> tuple[float, ...] | None:
+    def run(rng: np.random.Generator) -> tuple[Study, Estimate | None]:
         try:
-            return astuple(analysed(rng, earlier).findings(question)[0].estimate)
+            analysis = Analysis(*refuter.change(study, rng), question, task.seed, earlier)
+            return analysis.study, analysis.findings(question)[0].estimate
         except Unanswerable:
-            return None
+            return earlier, None
 
-    results = [result for result in repeat(run, runs, task.seed, "Refuting") if result]
+    earlier, first = run(np.random.default_rng(task.seed))
+    others = repeat(lambda rng: run(rng)[1], runs - 1, task.seed, "Refuting")
+    results = [astuple(estimate) for estimate in (first, *others) if estimate]
     if not results:
         return row | {"detail": "the changed data gave no answer"}
     values, errors, lows, highs = np.transpose(results)

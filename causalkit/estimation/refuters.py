@@ -23,6 +23,8 @@ class Refuter:
     change: Change
     removes: bool
     blind: str
+    new_outcome: bool = False
+    """Whether the outcome is replaced, so that the terms of its model must be chosen again."""
 
 
 def _placebo(study: Study, rng: np.random.Generator) -> tuple[Dataset, Plan]:
@@ -61,7 +63,9 @@ def _subset(study: Study, rng: np.random.Generator) -> tuple[Dataset, Plan]:
 
 REFUTERS = {
     "placebo treatment": Refuter(_placebo, True, "confounding of any kind, as shuffling removes it"),
-    "dummy outcome": Refuter(_dummy_outcome, True, "hidden confounders, which do not drive the dummy"),
+    "dummy outcome": Refuter(
+        _dummy_outcome, True, "hidden confounders, which do not drive the dummy", new_outcome=True
+    ),
     "random common cause": Refuter(_random_common_cause, False, "a real common cause that was left out"),
     "subsets": Refuter(_subset, False, "a bias that every subset shares"),
 }

@@ -104,6 +104,11 @@ def regress(
     """Regress `response` on an intercept and `terms`, from `start` if they begin with that fit's terms."""
     terms = tuple(dict.fromkeys([(), *terms]))
     design = basis.design(terms, values) if start is None else replace(start, basis=basis).at(values, terms)
+    if start and design is start.design and np.array_equal(response.counts, start.response.counts):
+        if response.bounds is None and start.response.bounds is None:
+            return start.of(response.values)
+        if np.array_equal(response.values, start.response.values):
+            return start
     coefficients = np.zeros(len(terms))
     if response.bounds is None:
         inverse = pseudo_inverse(gram(design, response.counts))
