@@ -14,6 +14,7 @@ from causalkit.estimation.population import population, whole_rows
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.parallel import progress
 from causalkit.query.question import Question
+from causalkit.regression.basis import LARGEST_SQUARE
 from causalkit_adapters.guard import backend
 
 
@@ -100,14 +101,15 @@ def _learned(study: Study, features: np.ndarray, target: np.ndarray, new: np.nda
 def _boosted(features: np.ndarray, target: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Shallow trees, and few for a chance: overconfident scores make wild weights.
 
-    For a number they start from a line, which trees need many rows to draw.
+    For a number they start from a parabola in each feature, which trees need many rows to draw.
     """
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-    from sklearn.linear_model import Ridge
+    from sklearn.linear_model import RidgeCV
 
     if target.dtype == bool:
         trees = HistGradientBoostingClassifier(max_iter=50, max_depth=2, min_samples_leaf=30)
         return trees.fit(features, target).predict_proba(new)[:, 1]
-    line = Ridge().fit(features, target)
+    known, asked = (np.hstack([part, np.minimum(part**2, LARGEST_SQUARE)]) for part in (features, new))
+    start = RidgeCV().fit(known, target)
     trees = HistGradientBoostingRegressor(max_depth=3, min_samples_leaf=10, learning_rate=0.15)
-    return line.predict(new) + trees.fit(features, target - line.predict(features)).predict(new)
+    return start.predict(asked) + trees.fit(features, target - start.predict(known)).predict(new)

@@ -32,8 +32,7 @@ def flags(study: Study, fit: Fit) -> tuple[str, ...]:
         return ()
     return (
         f"Poor fit: {listing(study.outcomes)} follows {listing(nodes)} in a way that its model cannot match, "
-        "so the estimate may be biased by more than its interval allows. Transform those columns, or "
-        "compare with method='dml'.",
+        "so the estimate may be biased by more than its interval allows. Transforming the columns may help.",
     )
 
 
