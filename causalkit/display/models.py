@@ -29,7 +29,7 @@ def card(model: Model) -> Card:
     if rows is not None and rows.incomplete:
         facts["incomplete rows"] = round(rows.incomplete)
     pictures = [lambda: graph.draw(do=done)] if len(graph.nodes) <= MOST_DRAWN else []
-    flags = [flag for kernel in model.kernels.ready.values() for flag in kernel.flags]
+    flags = list(dict.fromkeys(flag for kernel in model.kernels.ready.values() for flag in kernel.flags))
     return Card(
         title,
         flags,

@@ -138,7 +138,10 @@ def _answer(task: Task, net: Network, run: _Run) -> Answer:
         formula=partial(factorisation, graph, *roles) if plain else None,
         picture=partial(sketch, graph, *roles) if len(graph.nodes) <= MOST_SKETCHED else None,
         assumptions=_forms(net),
-        flags=(*result.flags, *(flag for kernel in net.kernels.values() for flag in kernel.flags)),
+        flags=(
+            *result.flags,
+            *dict.fromkeys(flag for kernel in net.kernels.values() for flag in kernel.flags),
+        ),
         diagnostics={**result.diagnostics, **support.provenance(net, result)},
     )
 

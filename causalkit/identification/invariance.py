@@ -44,7 +44,9 @@ def _invariant_in_class(graph: Graph, target: Nodes, given: Nodes, node: str) ->
         blocked = set(marks.into(node))
     # Any member has all the paths that count. One whose open edges leave `node` has the fewest others.
     orientation.apply(marks, [Arrow(node, other, tail=True) for other in marks.undecided(node)])
-    turned = Graph(marks.edges(), nodes=graph.nodes, kind="pag" if marks.hidden else "pdag")
+    turned = Graph(
+        marks.edges(), nodes=graph.nodes, kind="pag" if marks.hidden else "pdag", conflicts=graph.conflicts
+    )
     rest = Neighbours(*(_without(steps, node, blocked) for steps in turned.settled))
     return set(target).isdisjoint(connected(rest, [node], set(given) - {node}))
 

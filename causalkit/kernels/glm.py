@@ -40,6 +40,8 @@ _NUMBERS = {
 }
 PSEUDO_ROWS = 0.01
 """Rows spread over all the states of a choice, so that separated data have finite log odds."""
+WIDEST_ERROR = 5
+"""A log odds with a larger standard error is taken to be separated, and gets a pseudo-row a term."""
 
 
 class GLM(Regression):
@@ -117,9 +119,7 @@ class GLM(Regression):
         response, counts = rows[node.name], rows.weights
         try:
             if self.distribution in _CHOICES:
-                blur = PSEUDO_ROWS / rows.total
-                shares = np.eye(node.size)[response] * (1 - blur) + blur / node.size
-                weights, covariance = glm.fit_choice(design, shares, counts)
+                weights, covariance = _choice(design, np.eye(node.size)[response], counts)
                 if self.distribution == "logistic":
                     return weights[:, 1], covariance[1::2, 1::2], None
                 return weights, covariance, None
@@ -134,6 +134,21 @@ class GLM(Regression):
         if not numbers.dispersed:
             return weights, covariance, None
         return weights, covariance, _dispersion(partial(numbers.law, design @ weights), response, counts)
+
+
+def _choice(design: np.ndarray, chosen: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Maximum likelihood, unless a state never occurs on one side, when its error would know no bounds."""
+    terms, states = design.shape[1], chosen.shape[1]
+
+    def fitted(pseudo_rows: float, least: float) -> tuple[np.ndarray, np.ndarray]:
+        blur = pseudo_rows / (counts.sum() + pseudo_rows)
+        return glm.fit_choice(design, chosen * (1 - blur) + blur / states, counts, least)
+
+    weights, covariance = fitted(PSEUDO_ROWS, 0)
+    blocks = (covariance[state::states, state::states] for state in range(1, states))
+    if all(((design @ block) * design).sum(axis=1).max() < WIDEST_ERROR**2 for block in blocks):
+        return weights, covariance
+    return fitted(terms, terms / (counts.sum() + terms * states))
 
 
 def _dispersion(law: Callable[[float], laws.Law], values: np.ndarray, counts: np.ndarray) -> float:

@@ -23,13 +23,19 @@ class Hurdle(Kernel):
             GLM("gamma", categorical=categorical),
         )
 
-    def fit(self, rows: Dataset, seed: int) -> Self:
-        name, gated = self.family.node.name, _gated(self.family)
+    def parts(self, rows: Dataset) -> tuple[tuple[GLM, Dataset], tuple[GLM, Dataset]]:
+        """Each regression, with the rows that teach it."""
+        name = self.family.node.name
         above = rows[name] > 0
         crossed = replace(rows, columns={**rows.columns, name: above.astype(np.int32)})
-        gate = self.gate.bind(gated).fit(crossed, seed).replace(observations=rows.total)
-        amount = self.amount.bind(self.family).fit(rows := rows.take(above), seed)
-        return self.replace(gate=gate, amount=amount.replace(observations=rows.total))
+        return (self.gate.bind(_gated(self.family)), crossed), (
+            self.amount.bind(self.family),
+            rows.take(above),
+        )
+
+    def fit(self, rows: Dataset, seed: int) -> Self:
+        gate, amount = (part.fit(its, seed).replace(observations=its.total) for part, its in self.parts(rows))
+        return self.replace(gate=gate, amount=amount)
 
     def law(self, parents: Values) -> Law:
         return _Gated(self.gate.law(parents), self.amount.law(parents))

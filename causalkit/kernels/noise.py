@@ -66,6 +66,9 @@ class Shape:
         return np.interp(errors, grid, exact(grid))
 
 
+GAUSSIAN = Shape(np.zeros(1), 1.0)
+
+
 @dataclass(frozen=True)
 class Shaped:
     """The law of `mean` plus `scale` times noise of that shape."""

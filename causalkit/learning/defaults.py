@@ -1,18 +1,27 @@
 """The kernel that a node gets when the user chooses none."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
-from causalkit.data import Dataset
+from causalkit.data import Dataset, Variable
 from causalkit.errors import ModelError
-from causalkit.kernels import GLM, Family, Kernel, Linear
-from causalkit.kernels.additive import Additive
+from causalkit.kernels import GLM, Family, Kernel, Linear, Table
+from causalkit.kernels.additive import Additive, linked
 from causalkit.kernels.curves import Curves
 from causalkit.kernels.hurdle import Hurdle
+from causalkit.kernels.levels import Levels, as_states, coded
+from causalkit.kernels.noise import GAUSSIAN
 from causalkit.kernels.regression import Regression
+
+Reach = Literal["lines", "curves", "shapes"]
+
+MOST_ROWS = 50_000
+"""The form is chosen on at most this many rows, and then fitted on all."""
+
+MOST_LEVELS = 12
 
 ROWS_A_LEVEL = 30
 """A numeric parent with this many rows at each of its values need not be taken as a straight line."""
@@ -60,64 +69,106 @@ def candidates(family: Family, rows: Dataset) -> list[Kernel]:
     return [linear]
 
 
-def best(family: Family, rows: Dataset, fit: Callable[[Kernel], Kernel], plain: bool = False) -> Kernel:
-    """The candidate with the best BIC on complete `rows`, enriched unless it must be `plain`."""
+def best(family: Family, rows: Dataset, reach: Reach = "shapes") -> Kernel:
+    """The default, fitted on complete `rows`. Its form may `reach` to curves, and to shapes of noise."""
+    if reach == "shapes" and (values := _few_values(family.node, rows)) is not None:
+        states, choices = (
+            replace(family, node=as_states(family.node.name, values)),
+            coded(rows, family.node.name, values),
+        )
+        choice = Table().bind(states) if tabular(states, choices) else best(states, choices)
+        return _fitted(Levels(values, choice).bind(family), rows)
+    few = (
+        rows
+        if len(rows) <= MOST_ROWS
+        else rows.take(np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS])
+    )
     fitted, failures = [], []
     for candidate in candidates(family, rows):
         try:
-            fitted.append(fit(candidate.bind(family)))
+            fitted.append(_fitted(candidate.bind(family), few))
         except ModelError as error:
             failures.append(error)
     if not fitted:
         raise failures[0]
-    if not isinstance(fitted[0], Regression) or not fitted[0].has_density:
-        return fitted[0]
-    if not plain:
-        fitted = [_enriched(kernel, rows, fit) for kernel in fitted]
-    inside = [kernel for kernel in fitted if not _leaks(kernel, rows)] or fitted
-    return max(inside, key=lambda kernel: _bic(kernel, rows)) if len(inside) > 1 else inside[0]
+    if fitted[0].has_density:
+        fitted = [richer for kernel in fitted for richer in _enriched(kernel, few, reach)]
+        fitted = [kernel for kernel in fitted if not _strays(kernel, few)] or fitted
+    chosen = (
+        max(fitted, key=lambda kernel: _bic(kernel, few))
+        if fitted[1:] and fitted[0].has_density
+        else fitted[0]
+    )
+    return chosen if few is rows else _fitted(chosen, rows)
 
 
-def _enriched(kernel: Kernel, rows: Dataset, fit: Callable[[Kernel], Kernel]) -> Kernel:
-    """Try curves and interactions, then a spread that varies, then the residuals' own shape."""
-    if not isinstance(kernel, Regression):
-        return kernel
-    parents, tried = kernel.family.inputs, kernel
-
-    def better(old: Kernel, make: Callable[[], Kernel]) -> Kernel:
-        with contextlib.suppress(ModelError):
-            new = make()
-            return new if not new.has_density or _bic(new, rows) > _bic(old, rows) + MARGIN else old
-        return old
-
-    if parents and (curves := Curves.asked_for(rows, parents, list(_responses(kernel, rows)))):
-        tried = better(kernel, lambda: fit(kernel.replace(curves=curves)))  # type: ignore[assignment]
-    if not isinstance(tried, Linear):
-        return tried
-    rich = Additive(tried.replace(spread=max(tried.sd, 1e-9 * kernel.spread)))
-    richer: Any = better(rich, lambda: rich.with_variance(rows)) if parents else rich
-    richest: Any = better(richer, lambda: richer.with_shape(rows))
-    return richest if tried.curves or richest is not rich else kernel
+def _fitted(kernel: Kernel, rows: Dataset) -> Any:
+    return kernel.fit(rows, 0).replace(observations=rows.total)
 
 
-def _responses(kernel: Regression, rows: Dataset) -> Iterator[np.ndarray]:
-    """The node on roughly the scale of the kernel's linear predictor."""
+def _few_values(node: Variable, rows: Dataset) -> np.ndarray | None:
+    """The values of a column of fractions that has only a few. Whole numbers that few are discrete anyway."""
+    if node.discrete or len(np.unique(rows[node.name][:500])) > MOST_LEVELS:
+        return None
+    values = np.unique(rows[node.name])
+    return values if 1 < len(values) <= min(MOST_LEVELS, rows.total / 10) and (values % 1).any() else None
+
+
+def _enriched(kernel: Any, rows: Dataset, reach: Reach) -> list[Kernel]:
+    """Try curves and interactions; then for Gaussian noise, on each scale, a varying spread and a shape."""
+    if reach == "lines":
+        return [kernel]
+    if isinstance(kernel, Hurdle):
+        (gate, crossed), (amount, above) = kernel.parts(rows)
+        return [kernel.replace(gate=_curved(gate, crossed), amount=_curved(amount, above))]
+    if not isinstance(kernel, Linear):
+        return [_curved(kernel, rows)]
+    node, found = kernel.family.node, []
+    link = "logit" if node.support == "positive" and rows.span(node.name)[1] < 1 else "log"
+    for scale in [None, link] if node.support == "positive" and reach == "shapes" else [None]:
+        rich = _fitted(Additive(kernel, link=scale), rows)
+        if curves := _curves(kernel, [linked(rows[node.name], scale)], rows):
+            rich = _better(rich, rich.replace(mean=kernel.replace(curves=curves)), rows)
+        if reach == "shapes":
+            variance = GLM("gamma", categorical=kernel.categorical).bind(kernel.family)
+            rich = _better(rich, rich.replace(variance=variance), rows) if kernel.family.parents else rich
+            rich = _better(rich, rich.replace(shape=GAUSSIAN), rows)
+        found.append(rich if rich.mean.curves or rich.variance or rich.shape or scale else kernel)
+    return found
+
+
+def _curved(kernel: GLM, rows: Dataset) -> Any:
     node = kernel.family.node
     values = rows[node.name]
     if node.discrete:
-        yield from (values == code for code in range(1, node.size))
-    elif isinstance(kernel, Linear):
-        yield values
-    elif isinstance(kernel, GLM) and kernel.distribution == "beta":
-        yield np.log(values / (1 - values))
+        responses = [values == code for code in range(1, node.size)]
     else:
-        yield np.log(values + 0.5 * (node.support == "count"))
+        responses = [
+            linked(
+                values + 0.5 * (node.support == "count"), "logit" if kernel.distribution == "beta" else "log"
+            )
+        ]
+    curves = _curves(kernel, responses, rows)
+    return _better(kernel, kernel.replace(curves=curves), rows) if curves else kernel
+
+
+def _curves(kernel: Kernel, responses: list[np.ndarray], rows: Dataset) -> Curves | None:
+    return Curves.asked_for(rows, kernel.family.inputs, responses) if kernel.family.parents else None
+
+
+def _better(old: Kernel, form: Kernel, rows: Dataset) -> Any:
+    with contextlib.suppress(ModelError):
+        if _bic(new := _fitted(form, rows), rows) > _bic(old, rows) + MARGIN:
+            return new
+    return old
 
 
 def _bic(kernel: Kernel, rows: Dataset) -> float:
     """The log-likelihood, less half the log of the rows for each parameter."""
     log_likelihood = rows.weights @ kernel.law(rows.columns).log_prob(rows[kernel.family.node.name])
-    return float(log_likelihood - _parameters(kernel) * np.log(rows.total) / 2)
+    return float(
+        log_likelihood - _parameters(kernel) * np.log(rows.total) / 2 + MARGIN * isinstance(kernel, Linear)
+    )
 
 
 def _parameters(kernel: Kernel | None) -> int:
@@ -134,13 +185,17 @@ def _parameters(kernel: Kernel | None) -> int:
     return 0
 
 
-def _leaks(kernel: Kernel, rows: Dataset) -> bool:
-    """Whether a kernel with additive noise strays below zero, or above one for a proportion."""
+def _strays(kernel: Kernel, rows: Dataset) -> bool:
+    """Whether additive noise leaves the column's range or, through a link, misses the column's mean."""
     node = kernel.family.node
     if node.support == "real" or not isinstance(kernel, Linear | Additive):
         return False
-    if node.support == "count" and rows.span(node.name)[0] < FEWEST_UNITS:
+    lowest, highest = rows.span(node.name)
+    if node.support == "count" and lowest < FEWEST_UNITS:
         return True
     rng = np.random.default_rng(0)
-    drawn = kernel.law(rows.take(rng.integers(len(rows), size=LEAK_DRAWS)).columns).sample(LEAK_DRAWS, rng)
-    return bool(drawn.min() < 0 or (drawn.max() > 1 > rows.span(node.name)[1]))
+    some = rows.take(rng.choice(len(rows), LEAK_DRAWS, p=rows.weights / rows.total))
+    drawn, seen = kernel.law(some.columns).sample(LEAK_DRAWS, rng), some[node.name]
+    if getattr(kernel, "link", None):
+        return not abs(drawn.mean() - seen.mean()) < seen.std() * (1 / np.sqrt(rows.total) + 0.03)
+    return bool(drawn.min() < 0 or drawn.max() > 1 > highest)

@@ -10,19 +10,44 @@ from typing import Any
 
 import numpy as np
 
-from causalkit.data import Dataset
-from causalkit.kernels import Table
+from causalkit.data import Dataset, Variable
+from causalkit.dependence import tester
+from causalkit.kernels import Linear, Table
+from causalkit.kernels.additive import Additive
 from causalkit.kernels.regression import Regression
 from causalkit.learning import information
+from causalkit_adapters.laws import Normal
 
 FILLED_ROWS = 100_000
 FEWEST_COPIES, MOST_COPIES = 10, 200
-ROUNDS, MOST_ITERATIONS = 3, 40
+ROUNDS, MOST_ITERATIONS = 8, 12
 """The copies are drawn afresh in each round, from kernels that are nearer the truth."""
 TOLERANCE = 1e-6
 STEP = 1e-3
+UNGUIDED = 0.1
+FEW_GAPS = 0.005
+_GAP = "\0gap"
 
 Kernels = Mapping[str, Any]
+
+
+def needless(kernels: Kernels, rows: Dataset) -> bool:
+    """Whether complete rows will do: a node's parents are seldom empty, or regardless of its value."""
+    for node, kernel in kernels.items():
+        seen = rows.select(kernel.family.names)
+        seen = seen.take(seen.present([node]))
+        gaps = ~seen.present(kernel.family.inputs)
+        if seen.weights @ gaps > FEW_GAPS * seen.total:
+            schema = {node: seen.schema[node], _GAP: Variable(_GAP, "discrete", (0, 1))}
+            flagged = replace(seen, schema=schema, columns={node: seen[node], _GAP: gaps.astype(np.int32)})
+            if tester(flagged, curved=True)(node, _GAP).p_value < 0.01:
+                return False
+    return True
+
+
+def applies(kernels: Kernels, learned: Sequence[str]) -> bool:
+    standard = all(isinstance(_core(kernels[node]), Table | Regression) for node in learned)
+    return standard and all(kernel.has_density for kernel in kernels.values())
 
 
 def learn(kernels: Kernels, learned: Sequence[str], rows: Dataset, seed: int) -> dict[str, Any]:
@@ -31,9 +56,13 @@ def learn(kernels: Kernels, learned: Sequence[str], rows: Dataset, seed: int) ->
     whole = rows.present(rows.columns)
     copies = np.where(whole, 1, np.clip(FILLED_ROWS // np.sum(~whole), FEWEST_COPIES, MOST_COPIES))
     source, rng = np.repeat(np.arange(len(rows)), copies), np.random.default_rng(seed)
-    starts, current = np.cumsum(copies) - copies, dict(kernels)
+    starts, current = (
+        np.cumsum(copies) - copies,
+        {**kernels, **{node: _core(kernels[node]) for node in learned}},
+    )
+    guesses: dict[str, Normal] = {}
     for _ in range(ROUNDS):
-        filled, log_proposal = _filled(current, rows.take(source), rng)
+        filled, log_proposal = _filled(current, rows.take(source), guesses, rng)
         previous = -np.inf
         for _ in range(MOST_ITERATIONS):
             logs = sum(_log_prob(kernel, filled) for kernel in current.values()) - log_proposal
@@ -45,6 +74,10 @@ def learn(kernels: Kernels, learned: Sequence[str], rows: Dataset, seed: int) ->
                 break
             weighted, previous = replace(filled, counts=filled.weights * shares), score
             current |= {node: current[node].fit(weighted.natural([node]), seed) for node in learned}
+        linear = [
+            node for node, kernel in current.items() if isinstance(kernel, Linear) and rows.has_gaps(node)
+        ]
+        guesses = {node: _guess(filled[node], shares, source, current[node].sd) for node in linear}
 
     def final(node: str) -> Table | Regression:
         """Only complete families vouch that a combination of parents was seen."""
@@ -55,19 +88,39 @@ def learn(kernels: Kernels, learned: Sequence[str], rows: Dataset, seed: int) ->
     scores = None
     if sum(kernel.freedom for kernel in fitted.values()) <= information.MOST_PARAMETERS:
         scores = {node: _scores(kernel, filled, shares, starts) for node, kernel in fitted.items()}
-    return current | information.with_errors(fitted, scores, rows.weights, seed)
+    found = information.with_errors(fitted, scores, rows.weights, seed)
+    return current | {n: Additive(k) if isinstance(kernels[n], Additive) else k for n, k in found.items()}
 
 
-def _filled(kernels: Kernels, rows: Dataset, rng: np.random.Generator) -> tuple[Dataset, np.ndarray]:
-    """The rows with each empty cell drawn from its kernel, and the log probability of those draws."""
+def _core(kernel: Any) -> Any:
+    """A curved mean with Gaussian noise is learned as the regression that it holds."""
+    return kernel.mean if isinstance(kernel, Additive) else kernel
+
+
+def _filled(
+    kernels: Kernels, rows: Dataset, guesses: Mapping[str, Normal], rng: np.random.Generator
+) -> tuple[Dataset, np.ndarray]:
+    """The rows with each empty cell drawn from its kernel or its guess, and the log density of those draws."""
     columns, log_proposal = dict(rows.columns), np.zeros(len(rows))
     for node, kernel in kernels.items():
-        if (empty := ~rows.present([node])).any():
-            law = kernel.law({name: columns[name][empty] for name in kernel.family.inputs})
-            columns[node] = columns[node].copy()
-            columns[node][empty] = law.sample(int(empty.sum()), rng)
-            log_proposal[empty] += law.log_prob(columns[node][empty])
+        if not (size := int((empty := ~rows.present([node])).sum())):
+            continue
+        law = kernel.law({name: columns[name][empty] for name in kernel.family.inputs})
+        guess = Normal(guesses[node].mean[empty], guesses[node].sd[empty]) if node in guesses else law
+        drawn = np.where(rng.random(size) < UNGUIDED, law.sample(size, rng), guess.sample(size, rng))
+        log_proposal[empty] += np.logaddexp(
+            np.log(UNGUIDED) + law.log_prob(drawn), np.log1p(-UNGUIDED) + guess.log_prob(drawn)
+        )
+        columns[node] = columns[node].copy()
+        columns[node][empty] = drawn
     return replace(rows, columns=columns), log_proposal
+
+
+def _guess(values: np.ndarray, shares: np.ndarray, source: np.ndarray, sd: float) -> Normal:
+    """Where the last round put each cell. Its kernel alone ignores the effects, and too few copies would fit."""
+    mean = np.bincount(source, shares * values)[source]
+    variance = np.bincount(source, shares * (values - mean) ** 2)[source]
+    return Normal(mean, np.sqrt(1.2 * variance + (sd / 20) ** 2))
 
 
 def _log_prob(kernel: Any, rows: Dataset) -> np.ndarray:

@@ -46,9 +46,7 @@ def learn(
             pending |= {node: partial(teacher.one_of, group, node) for node in group}
     if jointly:
         # A default is fitted first only to choose its family.
-        start = ready | {
-            node: teacher.kernels.get(node) or teacher.alone(node, plain=True) for node in jointly
-        }
+        start = ready | {node: teacher.kernels.get(node) or teacher.alone(node, "lines") for node in jointly}
         start = {n: start[n] for n in families if n in start}
         sampled, checks = bayes.learn(start, jointly, rows, seed, method or "nuts", samples)
         ready, teacher.report = ready | sampled, checks
@@ -119,7 +117,7 @@ class _Teacher:
 
     def together(self, group: list[str]) -> Mapping[str, Kernel]:
         """The kernels of nodes that share their gaps."""
-        kernels: dict[str, Any] = {node: self.alone(node, plain=len(group) > 1) for node in group}
+        kernels: dict[str, Any] = {node: self.alone(node) for node in group}
         free = [node for node in group if node not in self.given]
         inputs = {name for kernel in kernels.values() for name in kernel.family.inputs}.difference(group)
         if unknown := inputs - self.rows.columns.keys():
@@ -128,27 +126,32 @@ class _Teacher:
             )
         if not free or (len(group) == 1 and self.latent.isdisjoint(group)):
             return kernels
-        if any(kernel.semi_supervised for kernel in kernels.values()):
+        fillable = not any(map(self.rows.has_gaps, inputs))
+        if fillable and all(isinstance(kernel, Table) for kernel in kernels.values()):
+            learned, report = em.learn(kernels, free, self.rows, self.seed, self.restarts)
+            self.report = max(self.report, report, key=lambda found: found.get("em_iterations", 0))
+            return kernels | learned
+        if any(k.semi_supervised for k in kernels.values()) or imputation.needless(kernels, self.rows):
             return kernels
-        if not any(map(self.rows.has_gaps, inputs)):
-            if all(isinstance(kernel, Table) for kernel in kernels.values()):
-                learned, report = em.learn(kernels, free, self.rows, self.seed, self.restarts)
-                self.report = max(self.report, report, key=lambda found: found.get("em_iterations", 0))
-                return kernels | learned
-            standard = all(isinstance(kernels[node], Table | Regression) for node in free)
-            if standard and all(kernel.has_density for kernel in kernels.values()):
-                return imputation.learn(kernels, free, self.rows, self.seed)
+        means = {n: k if n in self.kernels else self.alone(n, "curves") for n, k in kernels.items()}
+        if fillable and imputation.applies(means, free):
+            return imputation.learn(means, free, self.rows, self.seed)
         flag = (
-            f"The kernels of {listing(free)} learned from complete rows alone, which misleads "
-            "if whether a cell is empty depends on its effects."
+            f"The kernels of {listing(free)} learned from complete rows alone, which may mislead: "
+            "the rows with empty cells are not like the others."
         )
         return kernels | {node: kernels[node].replace(flags=(*kernels[node].flags, flag)) for node in free}
 
-    def alone(self, node: str, plain: bool = False) -> Kernel:
+    def alone(self, node: str, reach: defaults.Reach = "shapes") -> Kernel:
         """A node's kernel, learned from the rows that are complete for its family."""
-        if node not in self.kernels:
-            return defaults.best(self.families[node], self._usable(self.families[node]), self._fitted, plain)
-        return self.kernels[node] if node in self.given | self.latent else self._fitted(self.kernels[node])
+        family = self.families[node]
+        if node in self.kernels:
+            return (
+                self.kernels[node] if node in self.given | self.latent else self._fitted(self.kernels[node])
+            )
+        if _deep(family):
+            return self._fitted(defaults.candidates(family, self.rows)[0].bind(family))
+        return defaults.best(family, self._usable(family), reach)
 
     def _usable(self, family: Family, gaps_too: bool = False) -> Dataset:
         usable = self.rows.select(family.names).natural([family.node.name])

@@ -71,7 +71,8 @@ def outcome(key: Key, asked: Any, model: Model) -> Any:
     ):
         raise QueryError(
             f"{variable.name} is {variable.type}, so any one value has probability zero. "
-            f"Ask for a range, as in P({variable.name} > 3), or for its mean."
+            f"Ask for a range, as in P({variable.name} > 3), or for its mean. If it has only a few "
+            f"values, fit with types={{{variable.name!r}: 'discrete'}}."
         )
     return condition
 

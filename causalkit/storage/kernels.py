@@ -14,10 +14,12 @@ from causalkit.kernels.additive import Additive
 from causalkit.kernels.deep import VAE, Flow, Neural
 from causalkit.kernels.deep.neural import GaussianNeural
 from causalkit.kernels.hurdle import Hurdle
+from causalkit.kernels.levels import Levels
 from causalkit.storage import values
 
 CLASSES: dict[str, Any] = {
-    kind.__name__: kind for kind in (Table, Linear, GLM, Additive, Hurdle, Neural, GaussianNeural, Flow, VAE)
+    kind.__name__: kind
+    for kind in (Table, Linear, GLM, Additive, Hurdle, Levels, Neural, GaussianNeural, Flow, VAE)
 }
 """The kernels that are data. A file can choose among these, and name nothing else."""
 PROBE_ROWS = 2000

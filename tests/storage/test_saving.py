@@ -286,7 +286,7 @@ def test_a_users_kernel_keeps_what_it_names_in_saved(path):
 
 
 def test_a_kernel_keeps_its_warnings(path):
-    gaps = DATA.assign(age=DATA["age"].mask(DATA.index < 30))
+    gaps = DATA.assign(age=DATA["age"].mask(DATA["cost"] > DATA["cost"].median()))
     model = ck.Model("age -> cost", {"cost": ck.Learner(Ridge())}).fit(gaps)
     model.save(path)
     loaded = ck.load(path, data=gaps, kernels={"cost": ck.Learner(Ridge())})

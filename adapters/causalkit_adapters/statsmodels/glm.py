@@ -35,11 +35,14 @@ def fit(
 
 
 @backend("statsmodels")
-def fit_choice(design: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_choice(
+    design: np.ndarray, shares: np.ndarray, counts: np.ndarray, least: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """A logit for two or more states: coefficients for each, the first zero, and their covariance.
 
     `shares` holds each row's share of each state. The covariance is the inverse information, which
-    grows without bound under separation, where a sandwich would shrink to nothing.
+    grows without bound under separation, where a sandwich would shrink to nothing. In it, no
+    state's chance counts as less than `least`.
     """
     from scipy.special import softmax
 
@@ -48,7 +51,8 @@ def fit_choice(design: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> tu
         weights = np.column_stack([np.zeros(terms), fit(design, shares[:, 1], counts, "binomial")[0]])
     else:
         weights = _multinomial(design, shares, counts)
-    chances = softmax(design @ weights, axis=1)
+    chances = np.maximum(softmax(design @ weights, axis=1), least)
+    chances /= chances.sum(axis=1, keepdims=True)
     information = np.empty((terms, states - 1, terms, states - 1))
     for j, k in np.ndindex(states - 1, states - 1):
         curvature = chances[:, j + 1] * ((j == k) - chances[:, k + 1])
@@ -64,7 +68,9 @@ def _multinomial(design: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> 
     from sklearn.linear_model import LogisticRegression
 
     states = shares.shape[1]
-    model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cg", tol=1e-9, max_iter=200)
+    model = LogisticRegression(
+        C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-9, max_iter=200
+    )
     frequencies = (shares * (counts / counts.mean())[:, None]).ravel()
     model.fit(np.repeat(design, states, axis=0), np.tile(np.arange(states), len(design)), frequencies)
     return (model.coef_ - model.coef_[0]).T
