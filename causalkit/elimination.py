@@ -99,7 +99,7 @@ def min_fill(
             near[other] |= clique
             near[other] -= {other, name}
         # New links change the cost of a node only if it sees both ends of one.
-        seen = Counter(far for other in clique for far in near[other]) if entry[0] else {}
+        seen = Counter(far for other in clique if entry[0] for far in near[other])
         for other in costs.keys() & clique.union(far for far in seen if seen[far] > 1):
             costs[other] = (*cost(other), *costs[other][2:])
             heapq.heappush(heap, costs[other])

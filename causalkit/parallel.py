@@ -1,24 +1,16 @@
 """Repeated work, with a progress bar, wherever joblib is configured to run it."""
 
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
+from causalkit_adapters.progress import progress
+
 T = TypeVar("T")
 
-DELAY = 2
-"""Seconds of work before a progress bar appears."""
-
 _ONE_AT_A_TIME = threading.RLock()
-
-
-def progress(steps: Iterable[T], label: str, total: int | None = None) -> Any:
-    """`steps` with a bar that appears only once the work has taken a while, and then goes."""
-    from tqdm import tqdm
-
-    return tqdm(steps, desc=label, total=total, delay=DELAY, leave=False)
 
 
 def repeat(task: Callable[[np.random.Generator], T], times: int, seed: int, label: str) -> list[T]:

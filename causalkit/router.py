@@ -14,7 +14,7 @@ from causalkit.graph.equivalence import possible_descendants
 from causalkit.identification import Identification, identify_nodes, lacking
 from causalkit.identification import partial as unidentified
 from causalkit.kernels import Kernel, Table
-from causalkit.names import choose, listing
+from causalkit.names import choose, listing, unknown
 from causalkit.query.question import Comparison
 from causalkit.task import Task, by_halves, by_pattern, row_by_row
 
@@ -34,10 +34,8 @@ def answer(task: Task) -> Answer:
         )
     found = _route(task)
     if (strays := task.options.keys() - task.read) and found.estimate is not None:
-        takes = f"It takes {listing(sorted(task.read))}." if task.read else "It takes no options."
-        raise QueryError(
-            f"The {found.engine} engine answers this, and has no use for {listing(strays)}. {takes}"
-        )
+        choices = ["engine", "method", "assume", "seed", *sorted(task.read)]
+        raise QueryError(unknown(f"option for the {found.engine} engine", min(strays), choices))
     return caveats.added(found, task)
 
 

@@ -14,9 +14,9 @@ from causalkit.answer import Answer, Range, Refusal
 from causalkit.data import Dataset
 from causalkit.errors import ImpossibleEvidence, QueryError
 from causalkit.names import listing
-from causalkit.parallel import progress
 from causalkit.query.question import Comparison, Question
 from causalkit.seeds import as_seed
+from causalkit_adapters.progress import progress
 
 if TYPE_CHECKING:
     from causalkit.model import Model

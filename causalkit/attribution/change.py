@@ -17,7 +17,7 @@ from causalkit.errors import ModelError, NotIdentified, QueryError
 from causalkit.names import listing
 from causalkit.query import readout
 from causalkit.task import Task
-from causalkit_adapters.dowhy import attribution
+from causalkit_adapters.dowhy import DoWhyAdapter
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -61,7 +61,7 @@ def explain(old: Task, new: Task, nodes: Sequence[str]) -> Attribution:
     for node in players:
         kernels[node]  # Default kernels are fitted when first read, and must be before they are copied.
     baseline, value = (mean(np.full(len(players), changed)) for changed in (False, True))
-    shares = pd.Series(attribution.shapley(mean, len(players), old.seed), players).reindex(
+    shares = pd.Series(DoWhyAdapter.shapley(mean, len(players), old.seed), players).reindex(
         nodes, fill_value=0.0
     )
     fixed = [node for node in nodes if node not in players]

@@ -23,7 +23,7 @@ from causalkit.query import encoding, readout
 from causalkit.query.question import Is
 from causalkit.seeds import generator
 from causalkit.task import MOST_UNSEEN, Task
-from causalkit_adapters.dowhy import attribution
+from causalkit_adapters.dowhy import DoWhyAdapter
 
 SAMPLES = 5_000
 ARRAY_SAMPLES = 200
@@ -54,7 +54,7 @@ def explain(task: Task, nodes: Sequence[str], case: Any) -> Attribution:
         raise NotIdentified(
             "Can't tell: this rests on parents that the data never showed. More rows would help."
         )
-    shares = pd.Series(attribution.shapley(mean, len(nodes), task.seed), nodes, name="share")
+    shares = pd.Series(DoWhyAdapter.shapley(mean, len(nodes), task.seed), nodes, name="share")
     shares[shares.abs() < 1e-12 * shares.abs().max()] = 0
     seen = {node: value.repeat(size, axis=0) for node, value in known.items()}
     surprises = _surprises(net, {**run(this_one), **seen}, task.seed)

@@ -8,7 +8,6 @@ question reads a kernel in one arm only, that arm's own rows can say.
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -64,7 +63,7 @@ def _fits(kernel: Kernel, treatment: Variable, rows: Dataset) -> list[Fit]:
         if crossed := _crossed(kernel, treatment.name, rows):
             return [(treatment.name, crossed)] * len(arms)
         return [
-            (f"{treatment.name}={state}", defaults.best(rest, arm, partial(_learned, arm)))
+            (f"{treatment.name}={state}", defaults.best(rest, arm))
             for state, arm in zip(treatment.states, arms, strict=True)
         ]
     except ModelError:
@@ -81,9 +80,5 @@ def _crossed(kernel: Kernel, treatment: str, rows: Dataset) -> Kernel | None:
     others = [parent for parent in kernel.family.inputs if parent != treatment]
     slopes = products(curves.basis.lines([treatment]), curves.basis.lines(others))
     terms = tuple(dict.fromkeys([*curves.terms, *slopes]))
-    crossed = _learned(rows, mean.replace(curves=replace(curves, terms=terms)))
-    return crossed if mean is kernel else kernel.replace(mean=crossed)
-
-
-def _learned(rows: Dataset, kernel: Kernel) -> Kernel:
-    return kernel.fit(rows, 0).replace(observations=rows.total)
+    crossed = mean.replace(curves=replace(curves, terms=terms))
+    return defaults.fitted(crossed if mean is kernel else kernel.replace(mean=crossed), rows)

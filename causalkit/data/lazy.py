@@ -21,7 +21,7 @@ from causalkit.data.frames import engine_errors, to_pandas
 from causalkit.data.variable import Schema
 from causalkit.errors import DataError
 from causalkit.names import listing
-from causalkit.parallel import progress
+from causalkit_adapters.progress import progress
 
 MOST_LOADED_CELLS = 100_000_000
 SMALL_JOINT = 100_000

@@ -6,7 +6,7 @@ from causalkit.dependence.mixed import effect_size, mixed, obstacle
 from causalkit.dependence.outcome import Nodes, Outcome, untestable
 from causalkit.dependence.residuals import Regression
 from causalkit.dependence.terms import columns
-from causalkit_adapters.causal_learn import independence
+from causalkit_adapters.causal_learn import CausalLearnAdapter
 
 FEWEST_ROWS = 30
 FEATURES = 5
@@ -28,7 +28,7 @@ def kernel(regression: Regression, x: Nodes, y: Nodes, given: Nodes, seed: int) 
     left, right = (regression.trends(names)[order] for names in (x, y))
     conditions = regression.standardised(columns(rows, given))[order]
     features = int(np.clip(len(rows) // 40, 2, 100))
-    statistic, p_value = independence.kernel_test(left, right, conditions, features, seed)
+    statistic, p_value = CausalLearnAdapter.kernel_test(left, right, conditions, features, seed)
     # RCoT does not know that the regression has used up some of the rows.
     p_value = chdtrc(FEATURES, chdtri(FEATURES, p_value) * regression.dof / rows.total)
     return Outcome(statistic, FEATURES**2, float(p_value), effect_size(regression, x, y), rows.total)

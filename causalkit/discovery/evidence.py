@@ -14,7 +14,7 @@ from causalkit.dependence.outcome import Nodes
 from causalkit.dependence.testers import ON_TABLES, Tester, tester
 from causalkit.discovery.experiments import regimes
 from causalkit.errors import QueryError
-from causalkit.parallel import progress
+from causalkit_adapters.progress import progress
 
 Test = str | Callable[[str, str, tuple[str, ...]], float] | None
 """The name of a test, or a function from `(x, y, given)` to a p-value."""

@@ -19,7 +19,8 @@ from causalkit.errors import QueryError
 from causalkit.graph import Graph
 from causalkit.graph.edges import MIRRORED
 from causalkit.model import Model
-from causalkit.parallel import progress, repeat
+from causalkit.parallel import repeat
+from causalkit_adapters.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,8 +10,8 @@ from causalkit.errors import DataError
 from causalkit.graph import equivalence, orientation
 from causalkit.graph.marks import Arrow, Marks
 from causalkit.names import listing
-from causalkit_adapters.causal_learn import search
-from causalkit_adapters.pgmpy import structure
+from causalkit_adapters.causal_learn import CausalLearnAdapter
+from causalkit_adapters.pgmpy import PgmpyAdapter
 
 FEWEST_FOR_LINGAM = 20
 MOST_FOR_LINGAM = 5_000_000
@@ -21,7 +21,7 @@ def score_search(method: str, score: LocalScore, known: Knowledge, seed: int) ->
     """The pattern of the best DAG that the method finds, with the arrows that are known or were tested."""
     names = tuple(score.rows.columns)
     if method == "ges":
-        edges = [(names[a], mark, names[b]) for a, mark, b in search.ges(len(names), score)]
+        edges = [(names[a], mark, names[b]) for a, mark, b in CausalLearnAdapter.ges(len(names), score)]
         return Marks.of(edges, names, hidden=False)
     position = {name: index for index, name in enumerate(names)}
     required = {(position[a], position[b]) for a, b in known.required}
@@ -29,9 +29,9 @@ def score_search(method: str, score: LocalScore, known: Knowledge, seed: int) ->
     if method == "boss":
         shuffles = np.random.default_rng(seed).permuted([range(len(names))] * _starts(len(names)), axis=1)
         starts = [[position[name] for name in known.order([names[i] for i in order])] for order in shuffles]
-        found = search.boss(starts, score, required, forbidden, seed)
+        found = CausalLearnAdapter.boss(starts, score, required, forbidden, seed)
     else:
-        found = structure.hill_climb(len(names), score, required, forbidden)
+        found = PgmpyAdapter.hill_climb(len(names), score, required, forbidden)
     return _pattern([(names[a], names[b]) for a, b in found], score.rows, known)
 
 
@@ -67,7 +67,7 @@ def lingam(rows: Dataset, alpha: float) -> tuple[list[Cause], list[str]]:
         )
     values = np.column_stack(list(rows.columns.values())).repeat(rows.weights.astype(int), axis=0)
     values = (values - values.mean(axis=0)) / values.std(axis=0)
-    effects = search.lingam(values)
+    effects = CausalLearnAdapter.lingam(values)
     p_values = normaltest(values - values @ effects).pvalue
     gaussian = [
         name for name, p_value in zip(names, p_values, strict=True) if p_value > alpha / len(names) / 10

@@ -10,8 +10,8 @@ from itertools import combinations, islice
 import numpy as np
 
 from causalkit.discovery.evidence import Evidence
-from causalkit.parallel import progress
-from causalkit_adapters.causal_learn.search import adjacencies
+from causalkit_adapters.causal_learn import CausalLearnAdapter
+from causalkit_adapters.progress import progress
 
 MOST_FOR_BACKEND = 10
 """causal-learn's search asks for one test at a time and rebuilds its graph for each edge that it cuts.
@@ -57,7 +57,9 @@ class Skeleton:
         """The order-independent adjacency search of PC (Colombo and Maathuis 2014)."""
         nodes = range(len(self.joined))
         if len(nodes) <= MOST_FOR_BACKEND and self.evidence.pace != "slow":
-            pairs = adjacencies(len(nodes), self._p_value, self.alpha, -1 if depth is None else depth)
+            pairs = CausalLearnAdapter.adjacencies(
+                len(nodes), self._p_value, self.alpha, -1 if depth is None else depth
+            )
             self.joined[:] = False
             for a, b in pairs:
                 self.joined[a, b] = self.joined[b, a] = True

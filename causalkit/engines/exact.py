@@ -11,7 +11,7 @@ from causalkit.engines import factors
 from causalkit.engines.network import Network, Result
 from causalkit.query import readout
 from causalkit.query.question import Each, Is, Question
-from causalkit_adapters.pgmpy import inference
+from causalkit_adapters.pgmpy import PgmpyAdapter
 
 
 def suits_pgmpy(network: Network, question: Question) -> bool:
@@ -23,7 +23,7 @@ def suits_pgmpy(network: Network, question: Question) -> bool:
 
 def by_pgmpy(network: Network, question: Question) -> Result:
     tables = _factors(network, question)
-    joint = inference.eliminate(tables, question.outcomes)
+    joint = PgmpyAdapter.eliminate(tables, question.outcomes)
     # pgmpy does not rescale, so a tiny total may be underflow rather than impossible evidence.
     if not joint.sum() > SAFE_TOTAL:
         return by_einsum(network, question)

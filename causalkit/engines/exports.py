@@ -13,9 +13,9 @@ from causalkit.errors import ModelError
 from causalkit.graph import Graph
 from causalkit.kernels import Kernel, Linear, Table
 from causalkit.names import listing
-from causalkit_adapters.pgmpy import networks
+from causalkit_adapters.pgmpy import PgmpyAdapter
 from causalkit_adapters.pgmpy.networks import Conditional, Description, Gaussian
-from causalkit_adapters.pyro import program
+from causalkit_adapters.pyro import PyroAdapter
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -26,7 +26,7 @@ def to_pyro(model: Model) -> Callable[..., Any]:
     differentiable = [
         node for node, kernel in kernels.items() if kernel.differentiable and kernel.has_density
     ]
-    return program.export(sampling.sites(kernels), differentiable)
+    return PyroAdapter.export(sampling.sites(kernels), differentiable)
 
 
 def to_pgmpy(model: Model) -> Any:
@@ -46,11 +46,11 @@ def to_pgmpy(model: Model) -> Any:
         raise ModelError(
             "pgmpy holds models that are all discrete or all linear Gaussian. Use to_pyro() for this one."
         )
-    return networks.build(Description(nodes, model.graph.latent))
+    return PgmpyAdapter.build_network(Description(nodes, model.graph.latent))
 
 
 def from_pgmpy(network: Any) -> tuple[Graph, dict[str, Kernel]]:
-    return from_description(networks.describe(network))
+    return from_description(PgmpyAdapter.describe_network(network))
 
 
 def from_description(description: Description) -> tuple[Graph, dict[str, Kernel]]:

@@ -18,7 +18,7 @@ from causalkit.query.question import Is, Question
 from causalkit.query.terms import Key, node_of
 from causalkit.seeds import generator
 from causalkit_adapters.laws import Site
-from causalkit_adapters.pyro import inference, program
+from causalkit_adapters.pyro import PyroAdapter
 
 METHODS = ("importance", "nuts", "svi")
 PARTICLES = 20_000
@@ -76,7 +76,7 @@ def particles(network: Network, size: int, seed: int) -> tuple[dict[Any, np.ndar
                 "Give a range, or give the kernel noise (and an Equation its inverse)."
             )
     rngs = {node: generator(seed, node) for node in network.kernels}
-    values, log_weights = program.weigh(
+    values, log_weights = PyroAdapter.weigh(
         sites(network.kernels, do), size, do, dict(sorted(observed.items())), rngs
     )
     for node, seen in vague.items():
@@ -186,7 +186,7 @@ def _guided(network: Network, question: Question, seed: int, method: str, size: 
         )
 
     fixed = [node for node in network.known if node not in kernels]
-    posterior = inference.nuts if method == "nuts" else inference.svi
+    posterior = PyroAdapter.nuts if method == "nuts" else PyroAdapter.svi
     size = size or (CHAIN_DRAWS if method == "nuts" else PARTICLES)
     proposed, log_proposal, checks = posterior(sites(kernels, fixed), network.known, size, seed)
     # A chain's draws already follow the posterior. A guide's are corrected by weighing them.

@@ -21,9 +21,9 @@ from causalkit.estimation.plan import THROUGH_DOWHY, Unanswerable
 from causalkit.estimation.population import continuous_conditions
 from causalkit.estimation.study import Arm
 from causalkit.identification import Identification
-from causalkit.parallel import progress
 from causalkit.query.question import Comparison, Question
 from causalkit.task import Task
+from causalkit_adapters.progress import progress
 
 REPLICATES = 1000
 ENGINES = {**dict.fromkeys(THROUGH_DOWHY, "dowhy"), "iv": "statsmodels"}

@@ -16,7 +16,7 @@ from causalkit.query.question import Question
 from causalkit.regression.basis import Term, part, products
 from causalkit.regression.fitting import Fit, Response, regress
 from causalkit.regression.selection import flexible
-from causalkit_adapters.dowhy import estimation as dowhy
+from causalkit_adapters.dowhy import DoWhyAdapter
 
 ROWS_A_STRATUM = 5
 MOST_STRATA = 200
@@ -54,7 +54,7 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
         found = sequential.chained(people, [fit], [values])
         if treatments:
             rows = study.observed
-            value = dowhy.regression(
+            value = DoWhyAdapter.regression(
                 fit.design[1:, rows].T, response.values[rows], fit.at(values)[1:] @ people.shares
             )
             found = replace(found, value=value, flags=misfit(fit.terms))
@@ -77,7 +77,7 @@ def weighting(study: Study, outcome: Outcome) -> Estimator:
         rows = study.having(levels) & study.observed & people.subgroup
         weights = rows * np.prod([chances**power for power, _, chances in models], axis=0)
         weights = weights / weights.sum()
-        value = dowhy.weighting(y[rows], weights[rows])
+        value = DoWhyAdapter.weighting(y[rows], weights[rows])
         errors = weights * (y - value)
         influence = errors + sum(
             power * model.weights(model.design, errors / chances) * model.errors
@@ -95,7 +95,7 @@ def matching(study: Study, outcome: Outcome) -> Estimator:
     def match(y: np.ndarray, scores: np.ndarray, people: np.ndarray) -> tuple[float, np.ndarray]:
         order = np.argsort(scores)
         nearest = order[np.searchsorted((scores[order][1:] + scores[order][:-1]) / 2, people)]
-        return dowhy.matching(y, scores, people), np.bincount(nearest, minlength=len(y)) / len(people)
+        return DoWhyAdapter.matching(y, scores, people), np.bincount(nearest, minlength=len(y)) / len(people)
 
     return _by_score(study, outcome, match, jitter)
 
@@ -112,7 +112,7 @@ def stratification(study: Study, outcome: Outcome) -> Estimator:
         cuts = (distinct[firsts[firsts > 0]] + distinct[firsts[firsts > 0] - 1]) / 2
         strata, theirs = np.searchsorted(cuts, scores), np.searchsorted(cuts, people)
         shares = np.bincount(theirs, minlength=len(cuts) + 1) / len(people)
-        return dowhy.stratification(y, strata, theirs), shares[strata] / np.bincount(strata)[strata]
+        return DoWhyAdapter.stratification(y, strata, theirs), shares[strata] / np.bincount(strata)[strata]
 
     return _by_score(study, outcome, stratify, 0)
 

@@ -12,10 +12,10 @@ from causalkit.estimation.doubly_robust import augmented
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.population import population, whole_rows
 from causalkit.estimation.study import Arm, Estimator, Outcome, Study
-from causalkit.parallel import progress
 from causalkit.query.question import Question
 from causalkit.regression.basis import LARGEST_SQUARE
 from causalkit_adapters.guard import backend
+from causalkit_adapters.progress import progress
 
 
 def estimator(study: Study, outcome: Outcome) -> Estimator:

@@ -9,7 +9,7 @@ from causalkit.graph.projection import with_latents
 from causalkit.graph.separation import disjoint
 from causalkit.names import Names
 from causalkit.query import Effect
-from causalkit_adapters.dowhy import models
+from causalkit_adapters.dowhy import DoWhyAdapter
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -52,4 +52,4 @@ def to_dowhy(model: Model, treatment: Names | Effect, outcome: Names = ()) -> An
                 one = variable.states[variable.code(effect.treated)]
             frame[node] = (frame[node] == one).astype(int).where(frame[node].notna())
     frame = frame.loc[frame.index.repeat(rows.weights.astype(int))].reset_index(drop=True)
-    return models.causal_model(frame, with_latents(model.graph).arrows, treatments, outcomes)
+    return DoWhyAdapter.causal_model(frame, with_latents(model.graph).arrows, treatments, outcomes)

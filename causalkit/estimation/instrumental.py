@@ -14,7 +14,7 @@ from causalkit.estimation.study import Arm, Estimator, Outcome, Study
 from causalkit.names import listing
 from causalkit.query.question import Question
 from causalkit.regression.fitting import Fit, Response, regress
-from causalkit_adapters.statsmodels import instruments
+from causalkit_adapters.statsmodels import StatsmodelsAdapter
 
 WEAK = 10
 """The usual floor for the first stage's F statistic (Staiger and Stock 1997)."""
@@ -37,7 +37,7 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
             raise Unanswerable(
                 "data", f"{listing(plan.instruments)} does not move {plan.treatments[0]} in these rows."
             )
-        slope = instruments.two_stage_slope(y, dose, held.design.T, first.design.T, counts)
+        slope = StatsmodelsAdapter.two_stage_slope(y, dose, held.design.T, first.design.T, counts)
         lever = standing * moved / (counts @ moved**2)
         errors = held.of(y - slope * dose).residuals
         found = constant_effect.arm(study, question, people, y, slope, lever, errors, first.of(y).residuals)

@@ -23,7 +23,7 @@ from causalkit.falsification.mending import Mend, mends
 from causalkit.falsification.verma import verma_test
 from causalkit.graph import Graph
 from causalkit.graph.edges import spelt
-from causalkit_adapters.statsmodels import multiplicity
+from causalkit_adapters.statsmodels import StatsmodelsAdapter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -136,7 +136,7 @@ def _tabulated(
     statistic, dof, p_value, effect_size, rows = numbers.T
     adjusted = np.ones(len(outcomes))
     if dof.any():
-        adjusted[dof > 0] = multiplicity.adjusted(p_value[dof > 0])
+        adjusted[dof > 0] = StatsmodelsAdapter.adjusted_p_values(p_value[dof > 0])
     standing = np.select([adjusted <= alpha, dof > 0], [0, 1], 2)
     order = np.lexsort((np.where(standing == 0, -effect_size, p_value), standing))
     places = order.tolist()

@@ -9,7 +9,7 @@ from causalkit.graph.projection import with_latents
 from causalkit.graph.separation import Nodes, blocks, connected
 from causalkit.graph.separators import moral
 from causalkit.identification.calculus import cut, nearest_separator
-from causalkit_adapters.dowhy import identification as dowhy
+from causalkit_adapters.dowhy import DoWhyAdapter
 
 
 def adjustment_set(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -> Nodes | None:
@@ -24,7 +24,9 @@ def adjustment_set(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -> Nodes
         return None
     if graph.kind in ("dag", "admg") and not given:
         # DoWhy's set is minimal, which makes it the smallest only when it is a single node.
-        minimal = dowhy.adjustment_set(with_latents(graph).arrows, x, y, efficient_set(graph, x, y) or ())
+        minimal = DoWhyAdapter.adjustment_set(
+            with_latents(graph).arrows, x, y, efficient_set(graph, x, y) or ()
+        )
         if minimal is not None and len(minimal) == 1:
             return graph.ordered(minimal)
     return graph.ordered(_smallest_cut(door, ancestors, given))

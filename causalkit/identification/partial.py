@@ -13,9 +13,9 @@ from causalkit.answer import Answer, Refusal
 from causalkit.identification import balke_pearl, bounds, evidence, patterns
 from causalkit.identification.result import Identification
 from causalkit.names import listing
-from causalkit.parallel import progress
 from causalkit.query import readout
 from causalkit.task import Task, by_halves
+from causalkit_adapters.progress import progress
 
 MOST_ORIENTATIONS = 256
 MOST_INSTRUMENTS = 4

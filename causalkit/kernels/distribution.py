@@ -10,7 +10,7 @@ from causalkit.errors import ModelError
 from causalkit.kernels.protocol import Kernel, Values
 from causalkit.kernels.regression import Term
 from causalkit_adapters.laws import Law
-from causalkit_adapters.pyro import distributions
+from causalkit_adapters.pyro import PyroAdapter
 
 
 class Distribution(Kernel):
@@ -48,7 +48,7 @@ class Distribution(Kernel):
         return self.parameters.keys() == self.priors.keys()
 
     def declares(self, name: str, parents: tuple[str, ...]) -> Variable:
-        size, support, shape = distributions.describe(self.function, parents, self.priors, name)
+        size, support, shape = PyroAdapter.describe_distribution(self.function, parents, self.priors, name)
         if self.states and len(self.states) != size:
             raise ModelError(
                 f"The Distribution for {name} has {size or 'no'} states, not {len(self.states)}."
@@ -66,4 +66,4 @@ class Distribution(Kernel):
         }
         node = self.family.node
         labels = {p.name: p.code for p in self.family.parents if p.discrete and not p.numeric}
-        return distributions.law(self.function, numbers, self.parameters, node.name, node.discrete, labels)
+        return PyroAdapter.law(self.function, numbers, self.parameters, node.name, node.discrete, labels)

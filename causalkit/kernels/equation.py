@@ -16,7 +16,7 @@ from causalkit.kernels.protocol import Family, Kernel, Values
 from causalkit.kernels.table import Table
 from causalkit.names import listing
 from causalkit_adapters.laws import Categorical, Law
-from causalkit_adapters.pyro import distributions
+from causalkit_adapters.pyro import PyroAdapter
 
 MOST_NOISE_VALUES = 256
 """A scipy distribution on no more whole numbers than this is finite noise."""
@@ -218,7 +218,7 @@ def _source(noise: Any) -> Any:
             return _Scipy(noise)
         noise = {value: noise.pmf(value) for value in range(int(low), int(high) + 1)}
     if hasattr(noise, "log_prob"):
-        return distributions.law(noise, {}, {}, "the noise", noise.support.is_discrete)
+        return PyroAdapter.law(noise, {}, {}, "the noise", noise.support.is_discrete)
     if not isinstance(noise, Mapping | None):
         raise ModelError(
             "The noise of an Equation is a mapping such as {0: 0.9, 1: 0.1}, or a distribution such as "

@@ -14,7 +14,7 @@ from causalkit.kernels.protocol import Family, Values
 from causalkit.kernels.regression import Regression
 from causalkit.names import Names, choose
 from causalkit_adapters import laws
-from causalkit_adapters.statsmodels import glm
+from causalkit_adapters.statsmodels import StatsmodelsAdapter
 
 
 class _Numbers(NamedTuple):
@@ -126,7 +126,7 @@ class GLM(Regression):
             numbers = _NUMBERS[self.distribution]
             if not (allowed := numbers.allows(response)).all():
                 raise ModelError(f"{self} does not suit {node.name}, which holds {response[~allowed][0]:g}.")
-            weights, covariance = glm.fit(design, response, counts, numbers.fitted_as)
+            weights, covariance = StatsmodelsAdapter.fit_glm(design, response, counts, numbers.fitted_as)
         except BackendError as error:
             raise ModelError(
                 f"{self} could not be fitted for {node.name}: {error}. Choose another kernel."
@@ -142,7 +142,7 @@ def _choice(design: np.ndarray, chosen: np.ndarray, counts: np.ndarray) -> tuple
 
     def fitted(pseudo_rows: float, least: float) -> tuple[np.ndarray, np.ndarray]:
         blur = pseudo_rows / (counts.sum() + pseudo_rows)
-        return glm.fit_choice(design, chosen * (1 - blur) + blur / states, counts, least)
+        return StatsmodelsAdapter.fit_choice(design, chosen * (1 - blur) + blur / states, counts, least)
 
     weights, covariance = fitted(PSEUDO_ROWS, 0)
     blocks = (covariance[state::states, state::states] for state in range(1, states))

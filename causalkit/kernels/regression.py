@@ -121,7 +121,9 @@ class Regression(Kernel):
         weights, covariance, spread = kernel._estimate(design, rows)
         outputs = np.eye(weights[0].size)
         lift = np.kron(unscale, outputs)
-        return kernel.replace(weights=unscale @ weights, covariance=lift @ covariance @ lift.T, spread=spread)
+        return kernel.replace(
+            weights=unscale @ weights, covariance=lift @ covariance @ lift.T, spread=spread, errors=None
+        )
 
     def standard_design(self, rows: Dataset) -> tuple[np.ndarray, np.ndarray]:
         """The design with unit-free columns, and the matrix that restores its weights' units."""

@@ -15,7 +15,7 @@ from causalkit.kernels import GLM, Distribution, Kernel, Linear, Table
 from causalkit.kernels.regression import Regression
 from causalkit.names import listing
 from causalkit_adapters.laws import Site
-from causalkit_adapters.pyro import posterior
+from causalkit_adapters.pyro import PyroAdapter
 from causalkit_adapters.pyro.posterior import Prior
 
 METHODS = ("nuts", "svi")
@@ -45,7 +45,10 @@ def learn(
     latent = {name for node in nodes for name in kernels[node].family.names if name not in rows.columns}
     involved = {n: k for n, k in kernels.items() if n in nodes or not latent.isdisjoint(k.family.names)}
     if stuck := [node for node, kernel in involved.items() if not kernel.differentiable]:
-        raise ModelError(f"A Bayesian fit needs gradients, which the kernel of {listing(stuck)} cannot give.")
+        raise ModelError(
+            f"A Bayesian fit needs gradients, which the kernel of {listing(stuck)} cannot give. "
+            "A latent node can be learned only beside Table, Linear, GLM and Distribution kernels."
+        )
     names = dict.fromkeys(name for kernel in involved.values() for name in kernel.family.names)
     rows = rows.complete([name for name in names if name not in latent])
     if not rows.total:
@@ -58,7 +61,7 @@ def learn(
     unknowns = {node: _unknowns(kernels[node], rows) for node in nodes}
     sites = [Site(name) for name in names if name not in involved]
     sites += [Site(node, kernel.family.inputs, kernel.law) for node, kernel in involved.items()]
-    draws, checks = posterior.fit(
+    draws, checks = PyroAdapter.fit_posterior(
         sites,
         {node: unknown.priors for node, unknown in unknowns.items()},
         {node: partial(_law, unknown) for node, unknown in unknowns.items()},

@@ -14,7 +14,7 @@ from causalkit.errors import GraphError
 from causalkit.graph import Graph
 from causalkit.learning.binding import with_mechanisms
 from causalkit.names import listing
-from causalkit_adapters.statsmodels import multiplicity
+from causalkit_adapters.statsmodels import StatsmodelsAdapter
 
 _SOURCE = "\0source"
 
@@ -67,7 +67,7 @@ def changes(
     source = np.repeat(np.array([0, 1], dtype=np.int32), [len(part) for part in parts])
 
     table = pd.DataFrame([_compare(rows, source, node, graph.parents(node)) for node in nodes], index=nodes)
-    table["p_value"] = multiplicity.adjusted(table["p_value"].to_numpy())
+    table["p_value"] = StatsmodelsAdapter.adjusted_p_values(table["p_value"].to_numpy())
     verdict = np.where(table["p_value"] < alpha, "changed", "no sign of change")
     table.insert(0, "verdict", np.where(table["effect_size"].isna(), "untestable", verdict))
     return Changes(graph, table)

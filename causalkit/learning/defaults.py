@@ -77,32 +77,30 @@ def best(family: Family, rows: Dataset, reach: Reach = "shapes") -> Kernel:
             coded(rows, family.node.name, values),
         )
         choice = Table().bind(states) if tabular(states, choices) else best(states, choices)
-        return _fitted(Levels(values, choice).bind(family), rows)
+        return fitted(Levels(values, choice).bind(family), rows)
     few = (
         rows
         if len(rows) <= MOST_ROWS
         else rows.take(np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS])
     )
-    fitted, failures = [], []
+    forms, failures = [], []
     for candidate in candidates(family, rows):
         try:
-            fitted.append(_fitted(candidate.bind(family), few))
+            forms.append(fitted(candidate.bind(family), few))
         except ModelError as error:
             failures.append(error)
-    if not fitted:
+    if not forms:
         raise failures[0]
-    if fitted[0].has_density:
-        fitted = [richer for kernel in fitted for richer in _enriched(kernel, few, reach)]
-        fitted = [kernel for kernel in fitted if not _strays(kernel, few)] or fitted
+    if forms[0].has_density:
+        forms = [richer for kernel in forms for richer in _enriched(kernel, few, reach)]
+        forms = [kernel for kernel in forms if not _strays(kernel, few)] or forms
     chosen = (
-        max(fitted, key=lambda kernel: _bic(kernel, few))
-        if fitted[1:] and fitted[0].has_density
-        else fitted[0]
+        max(forms, key=lambda kernel: _bic(kernel, few)) if forms[1:] and forms[0].has_density else forms[0]
     )
-    return chosen if few is rows else _fitted(chosen, rows)
+    return chosen if few is rows else fitted(chosen, rows)
 
 
-def _fitted(kernel: Kernel, rows: Dataset) -> Any:
+def fitted(kernel: Kernel, rows: Dataset) -> Any:
     return kernel.fit(rows, 0).replace(observations=rows.total)
 
 
@@ -126,7 +124,7 @@ def _enriched(kernel: Any, rows: Dataset, reach: Reach) -> list[Kernel]:
     node, found = kernel.family.node, []
     link = "logit" if node.support == "positive" and rows.span(node.name)[1] < 1 else "log"
     for scale in [None, link] if node.support == "positive" and reach == "shapes" else [None]:
-        rich = _fitted(Additive(kernel, link=scale), rows)
+        rich = fitted(Additive(kernel, link=scale), rows)
         if curves := _curves(kernel, [linked(rows[node.name], scale)], rows):
             rich = _better(rich, rich.replace(mean=kernel.replace(curves=curves)), rows)
         if reach == "shapes":
@@ -158,7 +156,7 @@ def _curves(kernel: Kernel, responses: list[np.ndarray], rows: Dataset) -> Curve
 
 def _better(old: Kernel, form: Kernel, rows: Dataset) -> Any:
     with contextlib.suppress(ModelError):
-        if _bic(new := _fitted(form, rows), rows) > _bic(old, rows) + MARGIN:
+        if _bic(new := fitted(form, rows), rows) > _bic(old, rows) + MARGIN:
             return new
     return old
 

@@ -12,8 +12,8 @@ from causalkit.engines.factors import allowed, restrict
 from causalkit.errors import ModelError
 from causalkit.kernels import Table
 from causalkit.learning import information
-from causalkit.parallel import progress
 from causalkit.query.question import Each
+from causalkit_adapters.progress import progress
 
 RESTARTS = 8
 MOST_ITERATIONS = 3_000

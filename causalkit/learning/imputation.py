@@ -100,7 +100,7 @@ def _core(kernel: Any) -> Any:
 def _filled(
     kernels: Kernels, rows: Dataset, guesses: Mapping[str, Normal], rng: np.random.Generator
 ) -> tuple[Dataset, np.ndarray]:
-    """The rows with each empty cell drawn from its kernel or its guess, and the log density of those draws."""
+    """The rows with each empty cell drawn from its kernel or its guess, and the draws' log density."""
     columns, log_proposal = dict(rows.columns), np.zeros(len(rows))
     for node, kernel in kernels.items():
         if not (size := int((empty := ~rows.present([node])).sum())):
@@ -117,7 +117,7 @@ def _filled(
 
 
 def _guess(values: np.ndarray, shares: np.ndarray, source: np.ndarray, sd: float) -> Normal:
-    """Where the last round put each cell. Its kernel alone ignores the effects, and too few copies would fit."""
+    """Where the last round put each cell. Drawn from its kernel alone, too few copies fit its effects."""
     mean = np.bincount(source, shares * values)[source]
     variance = np.bincount(source, shares * (values - mean) ** 2)[source]
     return Normal(mean, np.sqrt(1.2 * variance + (sd / 20) ** 2))

@@ -145,7 +145,7 @@ class Effect:
         if not all(isinstance(name, str | Event) for name in named) or len(set(named)) < len(named):
             raise QueryError(
                 f"An effect needs one treatment, outcome and `by`, all different, not {named}. "
-                "For several treatments, write the Contrast of two queries."
+                "For several, write the Contrast of two queries, with any subgroups as a frame in given=."
             )
 
     def __str__(self) -> str:

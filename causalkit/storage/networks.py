@@ -14,7 +14,8 @@ from causalkit.errors import BackendError, DataError
 from causalkit.kernels.table import MOST_TABLE_CELLS
 from causalkit.names import listing
 from causalkit.storage import files
-from causalkit_adapters.pgmpy import networks
+from causalkit_adapters.pgmpy import PgmpyAdapter
+from causalkit_adapters.pgmpy.networks import READERS
 
 if TYPE_CHECKING:
     from causalkit.model import Model
@@ -25,7 +26,7 @@ MOST_CHARACTERS = 100_000_000
 def suffix(path: Path) -> str | None:
     """The ending that makes this a network file, if it has one."""
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
-    return ending if ending in networks.READERS else None
+    return ending if ending in READERS else None
 
 
 def read(path: Path) -> Model:
@@ -35,7 +36,7 @@ def read(path: Path) -> Model:
     if (kind := suffix(path)) is None:
         raise DataError(
             f"{path.name} is not a file that model.save() wrote, and its name does not end as a network "
-            f"file's does: {listing(networks.READERS)}, or those with .gz. A pickle is never loaded."
+            f"file's does: {listing(READERS)}, or those with .gz. A pickle is never loaded."
         )
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
@@ -44,7 +45,9 @@ def read(path: Path) -> Model:
             len(text), MOST_CHARACTERS, f"The text of {path.name}", "Keep the part that you need."
         )
         return Model(
-            *from_description(networks.read(_as_pgmpy_needs(text) if kind == ".bif" else text, kind))
+            *from_description(
+                PgmpyAdapter.read_network(_as_pgmpy_needs(text) if kind == ".bif" else text, kind)
+            )
         )
     except UnicodeDecodeError as error:
         raise DataError(f"{path.name} is not UTF-8 text. Save it again with that encoding.") from error

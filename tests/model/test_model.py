@@ -22,7 +22,7 @@ FITTED = ck.Model(SURVEY.graph).fit(ROWS)
         (lambda: FITTED.query("E[T]"), "probability of an event"),
         (lambda: FITTED.query("P(T)", engine="pgmy"), "Did you mean 'pgmpy'"),
         (lambda: FITTED.query("P(T)", engine="gaussian"), "linear Gaussian"),
-        (lambda: FITTED.query("P(T)", sample=10), "no use for sample"),
+        (lambda: FITTED.query("P(T)", sample=10), "option for the pgmpy engine: 'sample'"),
         (lambda: FITTED.query(ck.Effect("A", "T")), "treated= and control="),
         (lambda: ck.Model("A -> E", {"E": "table"}), "must be a Kernel"),
         (lambda: ck.Model("A -- E", {"E": ck.Table()}), "Choose one DAG"),

@@ -71,7 +71,7 @@ def test_threads_take_turns_with_the_global_generator():
 def test_progress_shows_only_for_long_work(monkeypatch, capsys):
     parallel.repeat(draw_globally, 2, 0, "Quick")
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(parallel, "DELAY", 0)
+    monkeypatch.setattr("causalkit_adapters.progress.DELAY", 0)
     parallel.repeat(draw_globally, 2, 0, "Slow")
     assert "Slow" in capsys.readouterr().err
 

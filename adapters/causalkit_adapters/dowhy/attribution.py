@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from causalkit_adapters.guard import backend
+from causalkit_adapters.dowhy.session import entered
 
 MOST_EXACT = 8
 """With more players than this, orders of them are sampled. The shares add up either way."""
@@ -20,7 +20,7 @@ def shapley(mean: Callable[[np.ndarray], float], players: int, seed: int) -> np.
 
     The mask marks the new mechanisms (Budhathoki et al. 2021), or a unit's own noises (2022).
     """
-    with backend("DoWhy", seed):
+    with entered(seed):
         from dowhy.gcm import config
         from dowhy.gcm.shapley import ShapleyApproximationMethods as Methods
         from dowhy.gcm.shapley import ShapleyConfig, estimate_shapley_values

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causalkit_adapters.guard import backend
+from causalkit_adapters.dowhy.session import entered
 
 
-@backend("DoWhy")
+@entered()
 def regression(design: np.ndarray, outcome: np.ndarray, at: np.ndarray) -> float:
     """The linear regression's prediction for the row `at`. The design has no column for the intercept."""
     from dowhy.causal_estimators.linear_regression_estimator import LinearRegressionEstimator
@@ -42,7 +42,7 @@ def stratification(outcome: np.ndarray, strata: np.ndarray, population: np.ndarr
     return _standardised("stratification", outcome, strata, population, num_strata=rows, clipping_threshold=0)
 
 
-@backend("DoWhy")
+@entered()
 def _standardised(
     method: str, outcome: np.ndarray, arm: np.ndarray, population: np.ndarray, **options: Any
 ) -> float:

@@ -5,21 +5,18 @@ and its ID algorithm treats hidden nodes as observed.
 """
 
 from collections.abc import Collection
-from unittest import mock
 
 import networkx as nx
 
-from causalkit_adapters.guard import backend
+from causalkit_adapters.dowhy.session import entered
 
 
-@backend("DoWhy")
+@entered()
 def adjustment_set(
     dag: nx.DiGraph, treatments: Collection[str], outcomes: Collection[str], candidates: Collection[str]
 ) -> set[str] | None:
     """A minimal adjustment set among `candidates`, or None when they hold none."""
-    # On import DoWhy has SymPy take over the display of every number and list in the user's session.
-    with mock.patch("sympy.init_printing"):
-        from dowhy.causal_identifier.auto_identifier import identify_generalized_adjustment_set
+    from dowhy.causal_identifier.auto_identifier import identify_generalized_adjustment_set
 
     found = identify_generalized_adjustment_set(
         dag.copy(), list(treatments), list(outcomes), list(candidates)

@@ -6,10 +6,10 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from causalkit_adapters.guard import backend
+from causalkit_adapters.dowhy.session import entered
 
 
-@backend("DoWhy")
+@entered()
 def causal_model(
     frame: pd.DataFrame, dag: nx.DiGraph, treatments: Sequence[str], outcomes: Sequence[str]
 ) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from causalkit_adapters.errors import BackendError
 from causalkit_adapters.laws import Site
+from causalkit_adapters.progress import progress
 from causalkit_adapters.pyro.program import native, program
 from causalkit_adapters.pyro.session import isolated, tensor
 
@@ -67,20 +68,21 @@ def run_chains(
     from pyro.infer import MCMC, NUTS
     from pyro.ops.stats import effective_sample_size, split_gelman_rubin
 
-    runs, divergent = [], 0
-    for start in starts:
-        kernel = NUTS(model, max_plate_nesting=1, max_tree_depth=MOST_DOUBLINGS)
-        mcmc = MCMC(
-            kernel,
-            num_samples=-(-size // len(starts)),
-            warmup_steps=WARMUP,
-            initial_params=_initial(model, start),
-            disable_progbar=True,
-            disable_validation=True,
-        )
-        mcmc.run()
-        runs.append(mcmc.get_samples())
-        divergent += len(mcmc._diagnostics[0]["divergences"])
+    runs, divergent, length = [], 0, -(-size // len(starts))
+    with progress(None, "NUTS", len(starts) * (WARMUP + length)) as bar:
+        for start in starts:
+            mcmc = MCMC(
+                NUTS(model, max_plate_nesting=1, max_tree_depth=MOST_DOUBLINGS),
+                num_samples=length,
+                warmup_steps=WARMUP,
+                initial_params=_initial(model, start),
+                hook_fn=lambda *_: bar.update(),
+                disable_progbar=True,
+                disable_validation=True,
+            )
+            mcmc.run()
+            runs.append(mcmc.get_samples())
+            divergent += len(mcmc._diagnostics[0]["divergences"])
     draws = {name: torch.stack([run[name] for run in runs]) for name in runs[0]}
     watched = torch.cat([v.reshape(*v.shape[:2], -1) for name, v in draws.items() if watch(name)], dim=-1)
     r_hat, effective = float(split_gelman_rubin(watched).max()), float(effective_sample_size(watched).min())
@@ -102,7 +104,7 @@ def train(model: Callable[..., Any], guide: Any, steps: int = SVI_STEPS, rate: f
     optimiser = SVI(
         config_enumerate(model), guide, ClippedAdam({"lr": rate, "lrd": 0.02 ** (1 / steps)}), elbo
     )
-    losses = np.array([optimiser.step() for _ in range(steps)])
+    losses = np.array([optimiser.step() for _ in progress(range(steps), "SVI")])
     before, last = losses[-steps // 5 :].reshape(2, -1)
     if not before.mean() - last.mean() < 4 * last.std() / np.sqrt(len(last) / 2) + 0.5:
         raise BackendError(

@@ -10,7 +10,7 @@ import networkx as nx
 from causalkit.errors import GraphError
 from causalkit.graph.edges import ENDS, SYMMETRIC, End, as_edge, between
 from causalkit.graph.parts import MOST_NODES, Parts, limit
-from causalkit_adapters.pgmpy import graphs as pgmpy
+from causalkit_adapters.pgmpy import PgmpyAdapter
 
 GML_OPENING = re.compile(r"(?:\s|\#[^\n]*|(?:Creator|Version)\s[^\n]*)*+graph\s*\[(?!latent\])")
 
@@ -20,7 +20,7 @@ def read(source: nx.Graph) -> Parts:
     limit(len(source), MOST_NODES, "nodes")
     if not any(base.__module__.startswith("pgmpy.") for base in type(source).__mro__):
         return _parts(source, {node: str(node) for node in source})
-    ends, latent, kind = pgmpy.parts(source)
+    ends, latent, kind = PgmpyAdapter.describe_graph(source)
     edges = [between(str(a), End(near), End(far), str(b)) for a, b, near, far in ends]
     return Parts(list(map(str, source)), edges, list(map(str, latent)), kind)
 
@@ -57,7 +57,7 @@ def to_gml(parts: Parts) -> str:
 
 def to_pgmpy(parts: Parts, kind: str) -> Any:
     ends = [(a, b, ENDS[mark][0].value, ENDS[mark][1].value) for a, mark, b in parts.edges]
-    target = pgmpy.build(kind, parts.nodes, ends, parts.latent)
+    target = PgmpyAdapter.build_graph(kind, parts.nodes, ends, parts.latent)
     target.graph.update({"kind": parts.kind} if parts.kind else {})
     return target
 

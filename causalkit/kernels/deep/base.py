@@ -20,9 +20,10 @@ from causalkit.errors import BackendError, ModelError
 from causalkit.kernels.deep import gaps
 from causalkit.kernels.deep.units import Units, width
 from causalkit.kernels.protocol import Family, Kernel, Values
-from causalkit.parallel import progress
 from causalkit_adapters.laws import Law
-from causalkit_adapters.pyro import deep
+from causalkit_adapters.progress import progress
+from causalkit_adapters.pyro import PyroAdapter
+from causalkit_adapters.pyro.deep import Weights
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,7 +58,7 @@ class Deep(Kernel):
         "unlabelled_rows",
     )
 
-    weights: deep.Weights | None = None
+    weights: Weights | None = None
     units: Mapping[str, Units]
     losses: np.ndarray
     ending: str
@@ -81,7 +82,7 @@ class Deep(Kernel):
     ) -> None:
         self.modules = {role: module for role, module in modules.items() if module is not None}
         for role, module in self.modules.items():
-            if not deep.is_module(module):
+            if not PyroAdapter.is_module(module):
                 raise ModelError(f"{role}= takes a torch module such as nn.Sequential(...), not {module!r}.")
         widths = list(hidden) if isinstance(hidden, list | tuple) and hidden else [hidden]
         self.hidden = None if hidden is None else [self._whole("hidden", size) for size in widths]
@@ -100,7 +101,7 @@ class Deep(Kernel):
     def module(self) -> Any:
         """The trained torch module, on the CPU. Its `model` and `guide` methods are the Pyro programs."""
         weights = self._trained()
-        return deep.build(self.kind, self._blueprint(), weights)
+        return PyroAdapter.build_network(self.kind, self._blueprint(), weights)
 
     @property
     def history(self) -> pd.DataFrame:
@@ -133,7 +134,7 @@ class Deep(Kernel):
             left_out=round(rows.total - usable.total),
         )
         try:
-            start = deep.build(self.kind, kernel._blueprint(), kernel._start(taught), seed)
+            start = PyroAdapter.build_network(self.kind, kernel._blueprint(), kernel._start(taught), seed)
             trained = kernel._train(start, usable, training, validation, seed)
         except BackendError as error:
             raise ModelError(f"{self} for {family.node.name} could not be trained. {error}") from error
@@ -182,7 +183,7 @@ class Deep(Kernel):
         self, network: Any, rows: Dataset, training: np.ndarray, validation: np.ndarray, seed: int
     ) -> Self:
         fillings = gaps.fillings(self.family, rows)
-        weights, losses, ending = deep.train(
+        weights, losses, ending = PyroAdapter.train_network(
             network,
             [*self._arrays(rows), *fillings[:1]],
             fillings[1:],
@@ -195,7 +196,7 @@ class Deep(Kernel):
         )
         return self.replace(weights=weights, losses=losses, ending=ending)
 
-    def _start(self, rows: Dataset) -> deep.Weights:
+    def _start(self, rows: Dataset) -> Weights:
         """The weights that do not start at random."""
         return {}
 
@@ -236,7 +237,7 @@ class Deep(Kernel):
         flag = _FLAGS.get(self.ending)
         return self.replace(flags=(flag.format(self.family.node.name, len(self.losses)),) if flag else ())
 
-    def _trained(self) -> deep.Weights:
+    def _trained(self) -> Weights:
         if self.weights is None:
             raise ModelError(f"This {self} is not trained. Fit the model, and use model.kernels[node].")
         return self.weights

@@ -16,7 +16,7 @@ from causalkit.kernels.deep.units import width
 from causalkit.kernels.protocol import Family, Values
 from causalkit.names import choose
 from causalkit_adapters import laws
-from causalkit_adapters.pyro import deep
+from causalkit_adapters.pyro import PyroAdapter
 
 DISTRIBUTIONS = ("normal", "gamma", "negative binomial")
 SUPPORTS = {"positive": "gamma", "count": "negative binomial"}
@@ -100,7 +100,7 @@ class Neural(Reader):
         return self.replace(distribution=SUPPORTS[node.support]).fit(rows, seed) if leaks else fitted
 
     def law(self, parents: Values) -> laws.Law:
-        location, spread = deep.call(self.module, self._context(parents))
+        location, spread = PyroAdapter.call_network(self.module, self._context(parents))
         if self.family.node.discrete:
             return laws.Softmax(location)
         return self._law(location[:, 0], spread[:, 0])
@@ -129,13 +129,16 @@ class GaussianNeural(Generative, Neural):
     """What `Neural` becomes with a normal distribution, whose noise can be recovered from a value."""
 
     def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
-        mean, sd = deep.call(self.module, self._context(parents))
+        mean, sd = PyroAdapter.call_network(self.module, self._context(parents))
         return self._own.natural(self.family.node, mean + sd * noise)
 
     def abduct(
         self, parents: Values, values: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        law, target = laws.Normal(*deep.call(self.module, self._context(parents))), self._target(values)
+        law, target = (
+            laws.Normal(*PyroAdapter.call_network(self.module, self._context(parents))),
+            self._target(values),
+        )
         return (target - law.mean) / law.sd, law.log_prob(target).sum(axis=1) - self._own.log_volume
 
 
@@ -172,13 +175,15 @@ class Flow(Generative, Reader):
         super().__init__({"network": network}, hidden, epochs, batch_size, learning_rate, device)
 
     def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
-        [drawn] = deep.call(self.module.draw, self._context(parents), noise)
+        [drawn] = PyroAdapter.call_network(self.module.draw, self._context(parents), noise)
         return self._own.natural(self.family.node, drawn)
 
     def abduct(
         self, parents: Values, values: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        noise, log_density = deep.call(self.module.invert, self._context(parents), self._target(values))
+        noise, log_density = PyroAdapter.call_network(
+            self.module.invert, self._context(parents), self._target(values)
+        )
         return noise, log_density - self._own.log_volume
 
     def _blueprint(self) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from causalkit.kernels.deep.base import EPOCHS, LEARNING_RATE, Generative
 from causalkit.kernels.deep.units import width
 from causalkit.kernels.protocol import Values
 from causalkit.names import listing
-from causalkit_adapters.pyro import deep
+from causalkit_adapters.pyro import PyroAdapter
+from causalkit_adapters.pyro.deep import Weights
 
 PROPOSALS = 12
 """How many codes are tried for each row, to estimate its likelihood or to draw from its posterior."""
@@ -78,8 +79,8 @@ class VAE(Generative):
         if rows[node.name].shape[1:] != node.shape or not rows.present(variables).all():
             raise DataError(f"Give whole rows of {listing(variables)}, where {node.name} is {node} in each.")
         context = self._context(rows.columns)
-        code, _ = deep.call(self.module.encode, context, self._target(rows[node.name]))
-        mean, _ = deep.call(self.module.moments, context, code)
+        code, _ = PyroAdapter.call_network(self.module.encode, context, self._target(rows[node.name]))
+        mean, _ = PyroAdapter.call_network(self.module.moments, context, code)
         seen = {name: variable.decode(rows[name]) for name, variable in variables.items()}
         return Gallery({**seen, "reconstruction": self._own.natural(node, mean)})
 
@@ -92,7 +93,7 @@ class VAE(Generative):
 
     def forward(self, parents: Values, noise: np.ndarray) -> np.ndarray:
         code, rest = np.split(noise, [self.module.latent], axis=1)
-        mean, sd = deep.call(self.module.moments, self._context(parents), code)
+        mean, sd = PyroAdapter.call_network(self.module.moments, self._context(parents), code)
         values = (
             mean + sd * rest if self._own.black is None else self._detailed(mean, *np.split(rest, 2, axis=1))
         )
@@ -105,9 +106,9 @@ class VAE(Generative):
         context, target = self._context(parents), self._target(values)
         rows = max(len(context), len(target))
         shocks = rng.standard_normal((rows, PROPOSALS, self.module.latent))
-        codes, log_weights = deep.call(self.module.propose, context, target, shocks)
+        codes, log_weights = PyroAdapter.call_network(self.module.propose, context, target, shocks)
         code = codes[np.arange(rows), (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=1)]
-        mean, sd = deep.call(self.module.moments, context, code)
+        mean, sd = PyroAdapter.call_network(self.module.moments, context, code)
         rest = [(target - mean) / sd] if self._own.black is None else [mean, target - mean]
         return np.hstack([code, *rest]), self._averaged(log_weights)
 
@@ -129,7 +130,9 @@ class VAE(Generative):
         half = np.random.default_rng(0).standard_normal((1, PROPOSALS // 2, self.module.latent))
         shocks = np.concatenate([half, -half], axis=1)
         return self._averaged(
-            deep.call(self.module.propose, self._context(parents), self._target(values), shocks)[1]
+            PyroAdapter.call_network(
+                self.module.propose, self._context(parents), self._target(values), shocks
+            )[1]
         )
 
     def _averaged(self, log_weights: np.ndarray) -> np.ndarray:
@@ -159,7 +162,7 @@ class VAE(Generative):
             "decoder": self.modules.get("decoder"),
         }
 
-    def _start(self, rows: Dataset) -> deep.Weights:
+    def _start(self, rows: Dataset) -> Weights:
         from sklearn.linear_model import RidgeCV
 
         context, target = self._arrays(rows.complete(self.family.names))
