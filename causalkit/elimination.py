@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, cycle
 from string import ascii_letters
 from typing import Any
 
@@ -89,8 +89,8 @@ def min_fill(
     }
     heap, order = sorted(costs.values()), []
     while costs:
-        entry: Any = heapq.heappop(heap)
-        if costs.get(name := entry[-1]) is not entry:
+        entry = heapq.heappop(heap)
+        if (name := entry[-1]) not in costs or costs[name] != entry:
             continue
         order.append(name)
         del costs[name]
@@ -118,20 +118,22 @@ def _greedy_pairs(scopes: Sequence[Scope], size: Mapping[Hashable, int], keep: S
 
 def _bucket_pairs(scopes: Sequence[Scope], size: Mapping[Hashable, int], order: list[Hashable]) -> Pairs:
     """Bucket elimination as pairwise products, the smallest tables of each bucket first."""
-    rank = {name: position for position, name in enumerate(order)}
     last = len(order)
+    rank = dict.fromkeys(size, last) | {name: position for position, name in enumerate(order)}
     buckets: list[list[tuple[int, set[Hashable]]]] = [[] for _ in range(last + 1)]
     pairs: Pairs = []
 
     def file(operand: int, scope: set[Hashable]) -> None:
-        buckets[min((rank.get(name, last) for name in scope), default=last)].append((operand, scope))
+        buckets[min(map(rank.__getitem__, scope), default=last)].append((operand, scope))
 
     for operand, scope in enumerate(scopes):
         file(operand, set(scope))
     for position, bucket in enumerate(buckets):
         if not bucket:
             continue
-        (product, union), *others = sorted(bucket, key=lambda entry: math.prod(size[n] for n in entry[1]))
+        (product, union), *others = sorted(
+            bucket, key=lambda entry: math.prod(map(size.__getitem__, entry[1]))
+        )
         for operand, names in others:
             pairs.append((product, operand))
             product, union = len(scopes) + len(pairs) - 1, union | names
@@ -146,15 +148,14 @@ def _steps(
     scopes, steps, largest = list(scopes), [], 1
     uses = Counter(name for scope in (*scopes, keep) for name in scope)
     for number, (left, right) in enumerate(pairs, start=1):
-        both = (*scopes[left], *scopes[right])
-        uses.subtract(both)
-        union = dict.fromkeys(both)
-        result = keep if number == len(pairs) else tuple(name for name in union if uses[name])
-        uses.update(result)
+        first, second = scopes[left], scopes[right]
+        for name in second:
+            uses[name] -= name in first
         # Letters repeat only in a step far too large to be run.
-        letter = {name: ascii_letters[position % 52] for position, name in enumerate(union)}
-        a, b, out = ("".join(map(letter.__getitem__, s)) for s in (scopes[left], scopes[right], result))
-        steps.append(Step(left, right, (a, b, out), math.prod(size[name] for name in union)))
+        letter = dict(zip(dict.fromkeys(first + second), cycle(ascii_letters)))
+        result = keep if number == len(pairs) else tuple([name for name in letter if uses[name] > 1])
+        a, b, out = ["".join(map(letter.__getitem__, scope)) for scope in (first, second, result)]
+        steps.append(Step(left, right, (a, b, out), math.prod(map(size.__getitem__, letter))))
         scopes.append(result)
-        largest = max(largest, math.prod(size[name] for name in result))
+        largest = max(largest, math.prod(map(size.__getitem__, result)))
     return Plan(tuple(steps), largest, greedy)

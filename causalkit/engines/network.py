@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -155,20 +156,24 @@ def _prune(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     inputs, known = {**dict.fromkeys(fixed, ()), **dict(rewired)}, {*fixed, *exact}
     families: dict[str, tuple[str, ...]] = {}
+    parents = graph.arrows.pred
     queue = [*targets, *evidence]
     while queue:
         if (node := queue.pop()) not in families:
-            families[node] = (node, *inputs.get(node, graph.arrows.pred[node]))
+            families[node] = (node, *(inputs[node] if node in inputs else parents[node]))
             queue += families[node][1:]
 
     # Kernels matter to one another only through the unknown nodes that they share.
-    linked = nx.utils.UnionFind()
-    for family in families.values():
-        linked.union(*(node for node in family if node not in known))
-    asked = {linked[target] for target in targets if target not in known}
-    needed = {
-        n for n, family in families.items() if any(m not in known and linked[m] in asked for m in family)
-    }
+    readers = defaultdict(list)
+    for node, family in families.items():
+        for member in family:
+            readers[member].append(node)
+    needed, queue = set(), list(targets)
+    while queue:
+        if (member := queue.pop()) not in known:
+            for node in readers.pop(member, ()):
+                needed.add(node)
+                queue += families[node]
     order = [
         node for node in _order(graph, families, bool(rewired)) if node in families and node not in fixed
     ]

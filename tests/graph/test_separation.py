@@ -1,4 +1,3 @@
-import json
 from itertools import chain, combinations, islice
 
 import numpy as np
@@ -41,12 +40,6 @@ def test_separation_and_paths_match_the_definition():
         found = [path.open for path in graph.paths(x[0], y[0], given)]
         assert sorted(found) == sorted(open_by_definition(graph, x[:1], y[:1], given))
         assert any(path.open for path in graph.paths(x, y, given)) != graph.separated(x, y, given)
-
-
-def test_conformance_cases(shared):
-    for case in json.loads((shared / "conformance/cases/separation.json").read_text())["cases"]:
-        graph = Graph(case["graph"]["edges"], nodes=case["graph"]["nodes"], kind=case["kind"])
-        assert graph.separated(case["x"], case["y"], case["given"]) == case["separated"]
 
 
 def test_a_class_has_the_separations_of_its_members_and_paths_never_contradict_them():

@@ -16,13 +16,15 @@ def parents(size=1500):
 
 
 class KernelContract:
-    """`case` gives a kernel for `y`, and rows of `y` and its parents in which `y` rises with `x`."""
+    """`case` gives a kernel for `y` (None for the default), and rows in which `y` rises with `x`."""
 
     @pytest.fixture(scope="class")
     @classmethod
     def model(cls, case):
         kernel, rows = case
-        return ck.Model(ck.Graph([(name, "y") for name in rows if name != "y"]), {"y": kernel}).fit(rows)
+        return ck.Model(
+            ck.Graph([(name, "y") for name in rows if name != "y"]), kernel and {"y": kernel}
+        ).fit(rows)
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -52,7 +54,7 @@ class KernelContract:
             return kernel.law({name: np.repeat(model.rows[name][:1], size) for name in kernel.family.inputs})
 
         drawn = law(20_000).sample(20_000, np.random.default_rng(0))
-        if np.array_equal(drawn, drawn.round()):
+        if len(np.unique(drawn)) < 500:
             values, times = np.unique(drawn, return_counts=True)
             np.testing.assert_allclose(np.exp(law(len(values)).log_prob(values)), times / 20_000, atol=0.015)
         else:
@@ -63,7 +65,7 @@ class KernelContract:
     def test_it_can_be_carried_to_another_model(self, case, model, kernel):
         other = ck.Model(model.graph, {"y": kernel}).fit(case[1].assign(y=case[1]["y"].iloc[0]))
         query = ck.Query(ck.Mean("y"), do={name: case[1][name].iloc[0] for name in kernel.family.inputs})
-        assert other.query(query).value == model.query(query).value
+        assert other.query(query, engine="pyro").value == model.query(query, engine="pyro").value
 
     def test_its_draws_vary_only_if_it_learned(self, model, kernel):
         draws = kernel.draws(2, np.random.default_rng(0))

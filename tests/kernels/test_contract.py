@@ -1,6 +1,7 @@
 import numpy as np
 import pyro.distributions as dist
 import pytest
+from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
@@ -16,6 +17,9 @@ NODES = {
     "clumped": lambda x, rng: rng.poisson(np.exp(2 + x) * rng.gamma(2, 0.5, len(x))),
     "amount": lambda x, rng: rng.gamma(3, np.exp(x)),
     "share": lambda x, rng: rng.beta(8 * expit(x), 8 * expit(-x)),
+    "skewed": lambda x, rng: x + 2 * x**2 + np.exp(x) * (rng.exponential(size=len(x)) - 1),
+    "log-normal": lambda x, rng: np.exp(x + rng.normal(size=len(x))),
+    "bands": lambda x, rng: 0.5 + rng.binomial(3, expit(x)),
     "spending": lambda x, rng: rng.binomial(1, expit(x)) * rng.gamma(3, np.exp(x)),
 }
 KERNELS = {
@@ -35,6 +39,16 @@ KERNELS = {
     "regressor": (ck.Learner(LinearRegression()), "real"),
     "classifier": (ck.Learner(LogisticRegression()), "choice"),
     "distribution": (ck.Distribution(lambda p: dist.Gamma(3.0, (-p["x"]).exp())), "amount"),
+    "equation": (
+        ck.Equation(lambda p, u: 2 * p["x"] + u, noise=stats.norm(), inverse=lambda p, y: y - 2 * p["x"]),
+        "real",
+    ),
+    "neural": (ck.Neural(epochs=30), "real"),
+    "neural choice": (ck.Neural(epochs=30), "choice"),
+    "flow": (ck.Flow(epochs=30), "real"),
+    "additive": (None, "skewed"),
+    "additive on a log scale": (None, "log-normal"),
+    "levels": (None, "bands"),
     "bernoulli": (ck.Distribution(lambda p: dist.Bernoulli(logits=2 * p["x"])), "binary"),
 }
 
@@ -64,6 +78,9 @@ class TestEveryKernel(KernelContract):
         "amount": "gamma",
         "share": "beta",
         "spending": "Hurdle",
+        "skewed": "curved mean, varying spread and empirical noise",
+        "log-normal": "log scale",
+        "bands": "on 4 values",
     }.items(),
 )
 def test_the_default_suits_the_column(node, default):

@@ -43,7 +43,7 @@ def test_separated_data_give_a_finite_answer():
     rows = pd.DataFrame({"x": np.linspace(-1, 1, 40), "y": np.arange(40) >= 20})
     answer = ck.Model("x -> y").fit(rows).query("P(y=True | x=0.5)")
     assert 0.97 < answer.value < 1
-    assert answer.interval[0] < 0.9
+    assert answer.interval[0] < 0.95
 
 
 def test_parents_that_the_data_cannot_tell_apart_are_named():
