@@ -86,6 +86,27 @@ def plot(answer: Answer) -> Figure:
     return figure
 
 
+def reads_images(answer: Answer) -> bool:
+    """Whether the answer gives the chances of one node's states for each of a batch of images."""
+    question = answer.question.halves[0]
+    single = not isinstance(answer.question, Comparison) and len(question.targets) == 1
+    return (
+        single and question.asks == "distribution" and answer.estimate is not None and bool(_batches(answer))
+    )
+
+
+def readings(answer: Answer) -> Figure:
+    """Each image of a batch, under its most probable state and the chance of that."""
+    captions = [
+        "can't tell" if row.isna().any() else f"{number(row.idxmax())[:10]}\n{row.max():.0%}"
+        for _, row in answer.value.iloc[:MOST_SHOWN].iterrows()
+    ]
+    figure = grid(_batches(answer), captions)
+    cut = f", the first {MOST_SHOWN}" if len(answer.value) > MOST_SHOWN else ""
+    figure.suptitle(plain(answer.query) + cut, fontsize=10, wrap=True)
+    return figure
+
+
 def grid(
     panels: Mapping[str, np.ndarray], captions: Sequence[str] = (), centre: float | None = None
 ) -> Figure:
@@ -135,6 +156,14 @@ def _panels(answer: Answer) -> dict[str, np.ndarray]:
         return {variable.name: found}
     originals = np.reshape(seen.values if hasattr(seen, "values") else seen.value, (-1, *variable.shape))
     return {"seen": np.broadcast_to(originals[:MOST_SHOWN], found.shape), "imagined": found}
+
+
+def _batches(answer: Answer) -> dict[str, np.ndarray]:
+    return {
+        str(key): values[:MOST_SHOWN]
+        for _, key, values in answer.question.halves[0].columns()
+        if _as_image(values[0]) is not None
+    }
 
 
 def _style(answer: Answer) -> dict[str, Any]:

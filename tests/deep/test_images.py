@@ -3,6 +3,7 @@ import pytest
 from sklearn.svm import SVC
 
 import causalkit as ck
+from causalkit.display import images
 from causalkit.display.images import Gallery
 
 
@@ -71,6 +72,75 @@ def test_pixels_on_another_scale_are_refused(image_model, digits):
         image_model.query(ck.Query("digit", given={"image": 16 * digits[1]["image"][0]}))
     with pytest.raises(ck.QueryError, match="empty or infinite"):
         image_model.query(ck.Query("digit", given={"image": np.where(np.eye(8), np.nan, 0)}))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "advice"),
+    [(lambda x: x / 16, "Scale them"), (lambda x: 0 * x, "fainter"), (lambda x: 16 - x, "light and dark")],
+)
+def test_images_unlike_the_data_are_refused(image_model, digits, spoil, advice):
+    for shown in (digits[1]["image"][0], digits[1]["image"][:5]):
+        with pytest.raises(ck.QueryError, match=advice):
+            image_model.query(ck.Query("digit", given={"image": spoil(shown)}))
+
+
+def test_a_child_reads_the_rough_images_of_a_flow(digits):
+    kernels = {"image": ck.Flow(epochs=1), "even": ck.Neural(epochs=1)}
+    model = ck.Model("digit -> image -> even", kernels).fit(
+        {**digits[0], "even": digits[0]["digit"] % 2 == 0}
+    )
+    assert 0 < model.query("P(even=True | do(digit=3))").value < 1
+
+
+def test_no_real_image_is_refused(few, digits):
+    kernel = ck.Model("digit -> image", {"image": ck.VAE(epochs=1)}).fit(few).kernels["image"]
+    for image in digits[1]["image"]:
+        assert np.isfinite(kernel.units["image"].standard(kernel.family.node, image)).all()
+
+
+@pytest.mark.parametrize("sensors", [3, 6])
+def test_readings_in_different_units_are_not_taken_for_an_image(sensors):
+    scales = np.geomspace(0.01, 100, sensors)
+    readings = np.random.default_rng(0).normal(size=(200, 12, sensors)) * scales
+    model = ck.Model("x -> v", {"v": ck.VAE(epochs=1)}).fit({"x": np.arange(200) % 2, "v": readings})
+    ratios = model.sample(200)["v"].std(axis=(0, 1)) / scales
+    assert ratios.max() < 1.5 * ratios.min()
+
+
+def test_a_vector_is_tempered_only_if_it_is_overconfident():
+    cause, noise = np.arange(1000) % 2, np.random.default_rng(0).normal(size=(1000, 2))
+    copies = np.repeat(cause[:, None] + noise[:, :1], 30, axis=1)
+    hardly = ck.VAE(epochs=1, learning_rate=1e-9)
+    model = ck.Model("x -> v", {"v": hardly})
+    assert model.fit({"x": cause, "v": copies}).kernels["v"].temperature > 5
+    model = ck.Model("x -> v", {"v": ck.VAE(epochs=15)})
+    assert model.fit({"x": cause, "v": cause[:, None] + noise}).kernels["v"].temperature == 1
+
+
+def test_guessed_labels_raise_the_temperature(image_model, few):
+    kernel = image_model.kernels["image"]
+    rows = ck.data.read(few).take(np.arange(10))
+    guessing = kernel.replace(temperature=1, unlabelled_rows=1300)._calibrated(rows)
+    assert guessing.temperature > kernel.replace(temperature=1)._calibrated(rows).temperature
+
+
+def test_mistakes_name_their_fix(image_model, few):
+    from torch import nn
+
+    with pytest.raises(ck.DataError, match="dict that holds digit and image"):
+        image_model.kernels["image"].reconstruct(few["image"])
+    with pytest.raises(ck.ModelError, match=r"Unflatten\(1, \(1, 8\)\)"):
+        ck.Model("digit -> image", {"image": ck.VAE(encoder=nn.Conv2d(1, 4, 3))}).fit(few)
+    with pytest.raises(ck.ModelError, match="above 0"):
+        ck.Model("x -> y", {"y": ck.Neural("gamma")}).fit({"x": few["digit"], "y": np.linspace(-1, 1, 100)})
+
+
+def test_the_causes_of_a_batch_show_over_its_images(image_model, digits):
+    answer = image_model.query(ck.Query("digit", given={"image": digits[1]["image"][:12]}))
+    assert images.reads_images(answer)
+    axes = images.readings(answer).axes[0]
+    assert len(axes.images) == 12
+    assert [int(text.get_text()[0]) for text in axes.texts] == list(answer.value.idxmax(axis=1))
 
 
 def test_an_image_can_be_a_cause(digits):

@@ -15,9 +15,15 @@ TEMPERATURES = np.geomspace(1, 100, 200)
 USUAL = 3
 """A handful of held-out rows cannot show how often the model is wrong, so a prior leans towards this."""
 
+USUAL_UNLABELLED = 9
+"""A network that trains on its own guesses at the labels grows surer of them, right or wrong."""
 
-def temperature(kernel: Kernel, rows: Dataset) -> float:
-    """The temperature under which each held-out image best picks its own parents from those of other rows."""
+LEAST_GAIN = 3
+"""A vector's likelihood may well be right, and is tempered only if the held-out rows gain this many nats."""
+
+
+def temperature(kernel: Kernel, rows: Dataset, pixels: bool, unlabelled: bool) -> float:
+    """The temperature under which each held-out array best picks its own parents from those of other rows."""
     from scipy.special import log_softmax
 
     count, family = min(len(rows), MOST_ROWS), kernel.family
@@ -27,4 +33,7 @@ def temperature(kernel: Kernel, rows: Dataset) -> float:
     fits = log_softmax(scores.reshape(lineup.shape) / TEMPERATURES[:, None, None], axis=2)[:, :, 0].sum(
         axis=1
     )
-    return float(TEMPERATURES[np.argmax(fits - np.log(TEMPERATURES / USUAL) ** 2 / 2)])
+    if not pixels and fits.max() - fits[0] < LEAST_GAIN:
+        return 1
+    usual = USUAL_UNLABELLED if unlabelled else USUAL
+    return float(TEMPERATURES[np.argmax(fits - np.log(TEMPERATURES / usual) ** 2 / 2)])

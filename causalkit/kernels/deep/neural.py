@@ -81,8 +81,10 @@ class Neural(Reader):
         node = family.node
         normal = self.distribution == "normal" and not node.discrete
         if not (self.complete or normal or self.distribution in (None, SUPPORTS.get(node.support))):
+            needs = {"gamma": "numbers above 0 that are not counts", "negative binomial": "counts"}
             raise ModelError(
-                f"{self} does not suit {node.name}, which is {node}. Leave the distribution out."
+                f"{self} does not suit {node.name}, which is {node}: it is for "
+                f"{needs.get(str(self.distribution), 'continuous nodes')}. Leave the distribution out."
             )
         return super().bind(family)
 

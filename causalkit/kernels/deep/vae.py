@@ -50,7 +50,7 @@ class VAE(Generative):
     saved = (*Generative.saved, "latent", "temperature")
 
     temperature: float = 1
-    """What the log likelihood of an image is divided by, so that P(causes | image) is calibrated."""
+    """What the log likelihood of an array is divided by, so that P(causes | image) is calibrated."""
 
     def __init__(
         self,
@@ -73,7 +73,9 @@ class VAE(Generative):
         """One case or a batch, with the node and its parents, beside what the code keeps of each."""
         self._trained()
         node, variables = self.family.node, {v.name: v for v in (*self.family.parents, self.family.node)}
-        if isinstance(data, Mapping) and np.shape(data.get(node.name, [])) == node.shape:
+        if not all(name in getattr(data, "keys", tuple)() for name in variables):
+            raise DataError(f"reconstruct takes a dict that holds {listing(variables)}, as fit does.")
+        if isinstance(data, Mapping) and np.shape(data[node.name]) == node.shape:
             data = {name: np.array([value]) for name, value in data.items()}
         rows = read(data, self.family.names, declared=variables)
         if rows[node.name].shape[1:] != node.shape or not rows.present(variables).all():
@@ -142,8 +144,8 @@ class VAE(Generative):
     @property
     def _black(self) -> Any:
         """A black image in standard units, or None if the node holds no pixels."""
-        centre, spread, black = self._own
-        return None if black is None else (black - centre) / spread
+        own = self._own
+        return None if own.black is None else (own.black - own.centre) / own.spread
 
     def _sized(self) -> Self:
         size = width(self.family.node)
@@ -180,9 +182,11 @@ class VAE(Generative):
         return int(np.clip(rows // 32, 32, 128))
 
     def _calibrated(self, held_out: Dataset) -> Self:
-        if self._own.black is None or not self.family.parents:
+        if not self.family.node.shape or not self.family.parents:
             return self
-        return self.replace(temperature=calibration.temperature(self, held_out.complete(self.family.names)))
+        rows = held_out.complete(self.family.names)
+        pixels, unlabelled = self._own.black is not None, self.unlabelled_rows > self.observations / 2
+        return self.replace(temperature=calibration.temperature(self, rows, pixels, unlabelled))
 
     def _facts(self) -> dict[str, Any]:
         pixels = self._own.black is not None

@@ -45,9 +45,13 @@ def width_of(module: nn.Module, shape: Sequence[int], role: str) -> int:
         with torch.no_grad():
             return int(module.float().cpu().eval()(torch.zeros(2, *shape)).flatten(1).shape[1])
     except Exception as error:
+        flat = len(shape) == 2 and any(
+            isinstance(part, nn.Conv2d | nn.LazyConv2d) for part in module.modules()
+        )
+        hint = f". Conv2d needs an axis of channels: begin with nn.Unflatten(1, (1, {shape[0]}))." * flat
         raise BackendError(
             f"{role}= is handed a tensor of shape (rows, {', '.join(map(str, shape))}) and must return a "
-            f"tensor with as many rows and at least one more axis, but it failed: {error}"
+            f"tensor with as many rows and at least one more axis, but it failed: {error}{hint}"
         ) from error
 
 
