@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from causalkit.display import images
 from causalkit.display.answers import MOST_SHOWN, as_table, columns_of, is_array
 from causalkit.display.canvas import BLUE, GREY, ORANGE, canvas, plain
 from causalkit.display.card import number
@@ -25,9 +26,9 @@ def plot(answer: Answer, kind: str) -> Figure:
     if kind in answer.plots:
         return answer.plots[kind](answer)
     if is_array(answer):
-        from causalkit.display import images
-
         return images.plot(answer)
+    if images.reads_images(answer):
+        return images.readings(answer)
     question, columns = answer.question.halves[0], columns_of(answer)
     if question.asks == "mode" or not columns:
         raise QueryError(f"{answer.query} has no number or bounds to plot. Print the answer instead.")
@@ -117,6 +118,8 @@ def _dots(answer: Answer, columns: dict[str, Any]) -> Figure:
         ylim=(len(table) - 0.5, -0.5),
         ylabel=plain(", ".join(str(name) for name in table.index.names if name)),
     )
+    if (total := answer.filled(None).size) > MOST_SHOWN:
+        axes.set_title(f"the first {MOST_SHOWN} of {total:,}", fontsize=9, color=GREY)
     if axes.get_legend_handles_labels()[0]:
         figure.legend(frameon=False, loc="outside lower right", ncols=2, fontsize=9)
     return figure

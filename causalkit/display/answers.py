@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causalkit.display.card import Card, number
+from causalkit.display.images import Thumbnails
 from causalkit.names import Names, listing
 
 if TYPE_CHECKING:
@@ -33,24 +34,20 @@ def card(answer: Answer) -> Card:
     reasons = list(dict.fromkeys(refusal.reason for refusal in answer.refusals if refusal))
     if all(answer.refusals):
         title += ": can't tell"
+    pictures: list[Any] = [answer.picture] if answer.picture else []
     if is_array(answer):
-        from causalkit.display.images import Thumbnails
-
-        pictures: list[Any] = [] if answer.estimate is None else [Thumbnails(answer)]
+        pictures = [] if answer.estimate is None else [Thumbnails(answer)]
+        if answer.estimate is not None and answer.estimate.size <= MOST_SHOWN:
+            facts["value"] = np.array2string(answer.estimate, precision=4)
+    elif all(isinstance(column, float) for column in columns.values()):
+        title += f" = {number(columns['value'])}" if "value" in columns else ""
+        facts["95% interval"] = _span(columns, "2.5%", "97.5%")
+        facts["bounds"] = _span(columns, "at least", "at most")
+        facts["Monte Carlo error"] = columns.get("± sampling")
     else:
-        pictures = [answer.picture] if answer.picture else []
-        if all(isinstance(column, float) for column in columns.values()):
-            title += f" = {number(columns['value'])}" if "value" in columns else ""
-            for label, (low, high) in {
-                "95% interval": ("2.5%", "97.5%"),
-                "bounds": ("at least", "at most"),
-            }.items():
-                facts[label] = (
-                    f"{number(columns[low])} to {number(columns[high])}" if low in columns else None
-                )
-            facts["Monte Carlo error"] = columns.get("± sampling")
-        else:
-            tables.append(as_table(columns))
+        tables.append(as_table(columns))
+    if _unmeasured(answer):
+        facts["95% interval"] = "none: the error of learning these kernels from the rows is not counted"
     facts |= {"engine": answer.engine, "estimand": _formula(answer.estimand)}
     facts |= {name.replace("_", " "): _fact(name, value) for name, value in answer.diagnostics.items()}
     facts["assumes"] = "\n".join(answer.assumptions)
@@ -60,6 +57,17 @@ def card(answer: Answer) -> Card:
         if isinstance(value, pd.DataFrame) and all(answer.refusals)
     ]
     return Card(title, [*reasons[:3], *answer.flags], tables, facts, pictures)
+
+
+def _span(columns: dict[str, Any], low: str, high: str) -> str | None:
+    return f"{number(columns[low])} to {number(columns[high])}" if low in columns else None
+
+
+def _unmeasured(answer: Answer) -> bool:
+    """Whether a number that came from data has no interval, so that its Monte Carlo error could mislead."""
+    small = answer.estimate is not None and answer.estimate.size <= 2 * MOST_SHOWN
+    learned = "rows_used" in answer.diagnostics and answer.question.halves[0].asks != "mode"
+    return small and learned and answer.ends is None
 
 
 def title_of(answer: Answer) -> str:

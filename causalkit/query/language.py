@@ -152,7 +152,7 @@ class Effect:
         levels = [self.treated, self.control]
         words = [
             f"Effect of {self.treatment}",
-            "" if levels == [None, None] else "({} against {})".format(*map(_level, levels)),
+            "" if all(level is None for level in levels) else "({} against {})".format(*map(_level, levels)),
             f"on {self.outcome}",
             "" if self.population == "all" else f"among the {self.population}",
             "" if self.by is None else f"by {self.by}",

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 import causalkit as ck
 from tests.oracles.enumeration import enumerated, exact_rows, random_tables
@@ -134,3 +135,10 @@ def test_an_answer_shows_its_value_in_text_html_and_a_plot(query):
 def test_a_model_shows_every_type_and_default():
     assert "discrete (car, other and train)  Table  default, 500 rows" in repr(FITTED)
     assert "<svg" in FITTED._repr_html_()
+
+
+def test_a_learned_number_with_no_interval_says_so():
+    rows = pd.DataFrame({"x": np.linspace(-1, 1, 50), "y": np.sin(np.arange(50))})
+    answer = ck.Model("x -> y", {"y": ck.Learner(Ridge())}).fit(rows).query("E[y | do(x=0)]")
+    assert answer.interval is None
+    assert "is not counted" in repr(answer)
