@@ -165,7 +165,7 @@ def curved(kernel: ck.Kernel, seed: int = 0) -> dict[str, str]:
     answers = [model.query(ck.Query("Y", do={"X": dose})) for dose in doses]
     means, sds = np.array([(answer.value, answer.samples["Y"].std()) for answer in answers]).T
     return {
-        "Kernel": str(kernel),
+        "Kernel": kernel.label,
         "Training": seconds(training),
         "Error in the mean": f"{np.abs(means - mean(doses)).max():.2f}",
         "Error in the sd": f"{np.abs(sds / np.hypot(1, sd(doses)) - 1).max():.0%}",

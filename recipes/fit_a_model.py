@@ -9,7 +9,7 @@ graph = ck.Graph("A -> E <- S; E -> O -> T; E -> R -> T")
 # Nodes that you say nothing about get a default kernel. Printing the model shows each choice.
 model = ck.Model(graph, {"T": ck.Table(prior=1)}).fit(commuters)
 print(model, end="\n\n")
-print(repr(model.kernels["T"]), end="\n\n")
+print(model.kernels["T"], end="\n\n")
 
 # Mechanisms are modules. Suppose that school leavers moved to big towns as often as graduates do.
 moved = model.replace({"R": ck.Table([[0.94, 0.06], [0.94, 0.06]], states=["big", "small"])})

@@ -72,7 +72,7 @@ def assumptions(grounds: Mapping[Kernel, Ground | None]) -> list[str]:
     for kernel, why in grounds.items():
         node = kernel.family.node
         if why == "kernel":
-            nodes[_KERNEL].append(f"{node.name} ({kernel})")
+            nodes[_KERNEL].append(f"{node.name} ({kernel.label})")
         elif why == "additive noise":
             nodes[_SCALED if isinstance(kernel, Additive) and kernel.variance else _ADDITIVE].append(
                 node.name

@@ -43,10 +43,10 @@ def card(model: Model) -> Card:
 def _describe(model: Model, node: str) -> dict[str, str]:
     latent = node in model.graph.latent
     kind = str(model.schema.get(node, "" if latent else "not known until fit"))
-    kernel, origin = str(model.specified.get(node, "")), "to be learned" if node in model.specified else ""
+    kernel, origin = (model.specified[node].label, "to be learned") if node in model.specified else ("", "")
     if node in model.kernels:
         try:
-            kernel, learned = str(model.kernels[node]), model.kernels[node].observations
+            kernel, learned = model.kernels[node].label, model.kernels[node].observations
             origin = (
                 "default" if node not in model.specified and learned else "chosen" if learned else "given"
             )

@@ -148,5 +148,7 @@ def _answer(task: Task, net: Network, run: _Run) -> Answer:
 
 def _forms(net: Network) -> tuple[str, ...]:
     """A table assumes nothing of its node. Any other learned kernel does."""
-    learned = [f"{n} is {k}" for n, k in net.kernels.items() if k.observations and not isinstance(k, Table)]
+    learned = [
+        f"{n} is {k.label}" for n, k in net.kernels.items() if k.observations and not isinstance(k, Table)
+    ]
     return (f"The kernels have the right form: {listing(learned, most=5)}.",) if learned else ()

@@ -95,7 +95,8 @@ class Additive(Kernel):
         shape = record["shape"] and Shape(**record["shape"])
         return cls(part(Linear, "mean"), part(GLM, "variance"), shape, record["link"])
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         features = {
             f"{self.link} scale": self.link,
             "curved mean": self.mean.curves,

@@ -90,16 +90,16 @@ class GLM(Regression):
     def bind(self, family: Family) -> Self:
         node = family.node
         if node.type != ("discrete" if self.distribution in _CHOICES else "continuous"):
-            raise ModelError(f"{self} does not suit {node.name}, which is {node}.")
+            raise ModelError(f"{self.label} does not suit {node.name}, which is {node}.")
         if self.distribution == "logistic" and node.size != 2:
             raise ModelError(
-                f'{self} needs two states, and {node.name} has {node.size}. Use GLM("multinomial").'
+                f'{self.label} needs two states, and {node.name} has {node.size}. Use GLM("multinomial").'
             )
         bound = super().bind(family).replace(states=node.states)
         wanted = (node.size,) if self.distribution == "multinomial" else ()
         if bound.weights is not None and bound.weights.shape[1:] != wanted:
             each = f"a list of {node.size} numbers, one a state" if wanted else "one number"
-            raise ModelError(f"Each coefficient of {self} for {node.name} must be {each}.")
+            raise ModelError(f"Each coefficient of {self.label} for {node.name} must be {each}.")
         return bound
 
     def law(self, parents: Values) -> laws.Law:
@@ -108,7 +108,8 @@ class GLM(Regression):
             return laws.Softmax(predictor) if self.distribution == "multinomial" else laws.Logistic(predictor)
         return _NUMBERS[self.distribution].law(predictor, *([] if self.spread is None else [self.spread]))
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         return f'GLM("{self.distribution}"{", curved" if self.curves else ""})'
 
     def _inflated(self, factor: float) -> float:
@@ -125,11 +126,13 @@ class GLM(Regression):
                 return weights, covariance, None
             numbers = _NUMBERS[self.distribution]
             if not (allowed := numbers.allows(response)).all():
-                raise ModelError(f"{self} does not suit {node.name}, which holds {response[~allowed][0]:g}.")
+                raise ModelError(
+                    f"{self.label} does not suit {node.name}, which holds {response[~allowed][0]:g}."
+                )
             weights, covariance = StatsmodelsAdapter.fit_glm(design, response, counts, numbers.fitted_as)
         except BackendError as error:
             raise ModelError(
-                f"{self} could not be fitted for {node.name}: {error}. Choose another kernel."
+                f"{self.label} could not be fitted for {node.name}: {error}. Choose another kernel."
             ) from error
         if not numbers.dispersed:
             return weights, covariance, None

@@ -61,7 +61,8 @@ class Hurdle(Kernel):
         )
         return cls().replace(family=family, gate=gate, amount=amount)
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         return "Hurdle(logistic, gamma)"
 
 

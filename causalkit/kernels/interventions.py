@@ -99,8 +99,9 @@ class _Shifted(Kernel):
     def unseen(self, parents: Values) -> np.ndarray | None:
         return self.kernel.unseen(parents)
 
-    def __str__(self) -> str:
-        return f"{self.kernel} {self.by:+g}"
+    @property
+    def label(self) -> str:
+        return f"{self.kernel.label} {self.by:+g}"
 
 
 @dataclass(frozen=True)

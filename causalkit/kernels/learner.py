@@ -43,7 +43,7 @@ class Learner(Kernel):
         name = family.node.name
         if not family.parents or any(parent.type == "text" for parent in family.parents):
             raise ModelError(
-                f"{self} needs parents that are not text to predict {name} from. Use another kernel."
+                f"{self.label} needs parents that are not text to predict {name} from. Use another kernel."
             )
         if family.node.size > MOST_CLASSES:
             raise ModelError(
@@ -51,7 +51,7 @@ class Learner(Kernel):
             )
         if family.node.discrete and not hasattr(self.estimator, "predict_proba"):
             raise ModelError(
-                f"{name} is discrete, so {self} needs predict_proba. Choose a classifier that has it."
+                f"{name} is discrete, so {self.label} needs predict_proba. Choose a classifier that has it."
             )
         return super().bind(family)
 
@@ -62,7 +62,7 @@ class Learner(Kernel):
         features, response = self._features(rows.columns), rows[self.family.node.name]
         options = {} if rows.counts is None else {"sample_weight": rows.counts}
         seen = {p.name: rows.tally([p.name]) > 0 for p in self.family.parents if p.discrete}
-        with backend(f"{self} for {self.family.node.name}", seed):
+        with backend(f"{self.label} for {self.family.node.name}", seed):
             fitted = self.replace(
                 estimator=clone(self.estimator).fit(features, response, **options), _seen=seen
             )
@@ -76,7 +76,7 @@ class Learner(Kernel):
 
     def law(self, parents: Values) -> Law:
         features = self._features(parents)
-        with backend(f"{self} for {self.family.node.name}"):
+        with backend(f"{self.label} for {self.family.node.name}"):
             if not self.family.node.discrete:
                 return Shaped(self.estimator.predict(features), 1.0, self._noise)
             table = np.zeros((len(features), self.family.node.size))
@@ -87,7 +87,8 @@ class Learner(Kernel):
         strange = [~seen[parents[name]] for name, seen in self._seen.items() if not seen.all()]
         return np.any(strange, axis=0) if strange else None
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         return f"Learner({type(self.estimator).__name__})"
 
     def _features(self, parents: Values) -> np.ndarray:

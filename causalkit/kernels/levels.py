@@ -45,8 +45,9 @@ class Levels(Kernel):
         )
         return cls(record["values"], choice.replace(observations=record["rows"])).replace(family=family)
 
-    def __str__(self) -> str:
-        return f"{self.choice} on {len(self.values)} values"
+    @property
+    def label(self) -> str:
+        return f"{self.choice.label} on {len(self.values)} values"
 
 
 def as_states(name: str, values: np.ndarray) -> Variable:

@@ -145,7 +145,9 @@ class Kernel(Shown, ABC):
         vars(twin).update(attributes)
         return twin
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
+        """The kernel's form in a few words, for tables and messages."""
         return type(self).__name__
 
     def _card(self) -> Card:
@@ -153,9 +155,9 @@ class Kernel(Shown, ABC):
 
     def _title(self) -> str:
         if not hasattr(self, "family"):
-            return str(self)
+            return self.label
         given = f" given {listing(self.family.inputs)}" if self.family.parents else ""
-        return f"{self} for {self.family.node.name}{given}"
+        return f"{self.label} for {self.family.node.name}{given}"
 
 
 @runtime_checkable

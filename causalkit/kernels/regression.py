@@ -96,7 +96,7 @@ class Regression(Kernel):
         for parent in family.parents:
             if parent.type not in ("discrete", "continuous"):
                 raise ModelError(
-                    f"{self} for {name} cannot read {parent.name}, which is {parent}. Use Neural."
+                    f"{self.label} for {name} cannot read {parent.name}, which is {parent}. Use Neural."
                 )
         if strays := set(self.categorical) - {parent.name for parent in family.parents if parent.discrete}:
             raise ModelError(
@@ -131,7 +131,7 @@ class Regression(Kernel):
         design = np.column_stack([np.ones(len(rows)), *self._columns(rows.columns)])
         if rows.total <= design.shape[1]:
             raise ModelError(
-                f"{self} for {name} has {design.shape[1]} weights, and only {rows.total:g} rows."
+                f"{self.label} for {name} has {design.shape[1]} weights, and only {rows.total:g} rows."
             )
         centre = np.average(design, axis=0, weights=rows.counts)
         centre[0] = 0
@@ -216,7 +216,7 @@ class Regression(Kernel):
         name = self.family.node.name
         if set(coefficients) != set(self.family.inputs):
             raise ModelError(
-                f"{self} for {name} has coefficients for {listing(coefficients)}, but its parents are "
+                f"{self.label} for {name} has coefficients for {listing(coefficients)}, but its parents are "
                 f"{listing(self.family.inputs)}. Give one for each, 0 if it has no effect."
             )
         levels, weights = {}, [intercept]
@@ -226,7 +226,7 @@ class Regression(Kernel):
                 try:
                     offsets = {parent.code(state): offset for state, offset in stated.items()}
                 except QueryError as error:
-                    raise ModelError(f"{self} for {name} does not match its parents. {error}") from None
+                    raise ModelError(f"{self.label} for {name} does not match its parents. {error}") from None
                 levels[parent.name] = list(range(parent.size))
                 weights[0] = np.add(weights[0], offsets.get(0, 0))
                 weights += [np.subtract(offsets.get(k, 0), offsets.get(0, 0)) for k in range(1, parent.size)]
@@ -241,7 +241,7 @@ class Regression(Kernel):
         except (TypeError, ValueError):
             array = np.array(np.nan)
         if not np.isfinite(array).all():
-            raise ModelError(f"The coefficients of {self} for {name} must be finite numbers.")
+            raise ModelError(f"The coefficients of {self.label} for {name} must be finite numbers.")
         return self.replace(levels=levels, weights=array)
 
     def _card(self) -> Card:

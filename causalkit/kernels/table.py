@@ -168,7 +168,8 @@ class Table(Kernel):
         index = pd.MultiIndex.from_product([parent.index for parent in parents]) if parents else None
         return pd.DataFrame(self.probabilities.reshape(-1, node.size), index, node.index, copy=True)
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         return f"Table(prior={self.prior:g})" if self.prior else "Table"
 
     def _card(self) -> Card:

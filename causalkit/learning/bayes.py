@@ -99,7 +99,7 @@ def _unknowns(kernel: Kernel, rows: Dataset) -> _Unknowns:
     if isinstance(kernel, Regression):
         return _regression(kernel, rows)
     raise ModelError(
-        f"{kernel} for {kernel.family.node.name} has no priors. Write it as a Distribution with priors=."
+        f"{kernel.label} for {kernel.family.node.name} has no priors. Use a Distribution with priors=."
     )
 
 

@@ -50,4 +50,4 @@ class Kernels(Mapping[str, Kernel]):
         return len({**self.pending, **self.ready})
 
     def __repr__(self) -> str:
-        return "{" + ", ".join(f"{node!r}: {self[node]}" for node in self) + "}"
+        return "{" + ", ".join(f"{node!r}: {self[node].label}" for node in self) + "}"

@@ -102,7 +102,7 @@ def _kernels(model: Model) -> dict[str, Any]:
 
 def _left_out(kernel: Kernel) -> dict[str, Any]:
     """What a kernel with code has learned, if that is a `Distribution`'s parameters or named in `saved`."""
-    entry = {"name": str(kernel), "observations": kernel.observations, "flags": kernel.flags}
+    entry = {"name": kernel.label, "observations": kernel.observations, "flags": kernel.flags}
     if isinstance(kernel, Distribution) and kernel.parameters:
         return entry | {"parameters": [each.parameters for each in (kernel, *kernel.posterior)]}
     if (

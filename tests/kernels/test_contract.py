@@ -84,9 +84,9 @@ class TestEveryKernel(KernelContract):
     }.items(),
 )
 def test_the_default_suits_the_column(node, default):
-    assert default in str(ck.Model("x -> y <- g").fit(rows_of(node)).kernels["y"])
+    assert default in ck.Model("x -> y <- g").fit(rows_of(node)).kernels["y"].label
 
 
 def test_measurements_far_from_zero_stay_linear():
     rows = rows_of("real")
-    assert str(ck.Model("x -> y").fit(rows.assign(y=(170 + 3 * rows["y"]).round())).kernels["y"]) == "Linear"
+    assert ck.Model("x -> y").fit(rows.assign(y=(170 + 3 * rows["y"]).round())).kernels["y"].label == "Linear"

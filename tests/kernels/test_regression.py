@@ -73,5 +73,5 @@ def test_a_small_survey_of_five_point_scales_gets_a_regression():
     mood = rng.normal(size=500)
     rows = pd.DataFrame({name: (3 + mood + rng.normal(size=500) / 2).round().clip(1, 5) for name in "abcy"})
     model = ck.Model("a -> y; b -> y; c -> y").fit(rows)
-    assert "multinomial" in str(model.kernels["y"])
+    assert "multinomial" in model.kernels["y"].label
     assert model.query("E[y | a=5, b=4, c=4]").value == pytest.approx(4.2, abs=0.3)

@@ -62,7 +62,7 @@ def test_gaussian_data_keep_their_exact_engine(rng):
 def test_a_rich_default_is_saved_whole(rng, tmp_path):
     x = rng.normal(size=N)
     model = ck.Model("x -> y").fit(pd.DataFrame({"x": x, "y": x**2 + np.exp(x / 2) * rng.laplace(size=N)}))
-    assert str(model.kernels["y"]) == "Additive(curved mean, varying spread and empirical noise)"
+    assert model.kernels["y"].label == "Additive(curved mean, varying spread and empirical noise)"
     model.save(tmp_path / "model.ck")
     before, after = (m.query("P(y > 2 | x=1)") for m in (model, ck.load(tmp_path / "model.ck")))
     assert (before.value, before.interval) == (after.value, after.interval)

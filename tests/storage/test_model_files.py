@@ -44,7 +44,7 @@ def test_a_file_of_format_1_still_loads():
     """It was saved with its rows from a fit on `clinic(150)`. If it stops loading, the format has changed."""
     model = ck.load(FIXTURE)
     rows = model.rows.to_frame()
-    assert [str(model.kernels[node]) for node in ("cured", "dose", "cost", "extra")] == [
+    assert [model.kernels[node].label for node in ("cured", "dose", "cost", "extra")] == [
         "Table(prior=1)",
         'GLM("logistic")',
         "Linear",

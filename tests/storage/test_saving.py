@@ -106,7 +106,7 @@ def test_curves_and_empirical_noise_keep_no_column(path):
     model = ck.Model("x -> y").fit({"x": x, "y": np.sin(x) + 3 * (x > 6) + rng.normal(size=250) / 5})
     model.save(path)
     loaded, content = ck.load(path), b"".join(members(path).values())
-    assert "curve" in str(loaded.kernels["y"])
+    assert "curve" in loaded.kernels["y"].label
     assert sum(cell.tobytes() in content for cell in x) < 15
     assert len(np.unique(loaded.kernels["x"].shape.centres)) < len(x) / 2
     assert loaded.sample(500).equals(model.sample(500))

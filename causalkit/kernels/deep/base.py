@@ -117,7 +117,9 @@ class Deep(Kernel):
     def bind(self, family: Family) -> Self:
         for variable in (family.node, *family.parents):
             if variable.type == "text":
-                raise ModelError(f"{self} for {family.node.name} cannot read {variable.name}, which is text.")
+                raise ModelError(
+                    f"{self.label} for {family.node.name} cannot read {variable.name}, which is text."
+                )
         return super().bind(family)
 
     def fit(self, rows: Dataset, seed: int) -> Self:
@@ -137,7 +139,7 @@ class Deep(Kernel):
             start = PyroAdapter.build_network(self.kind, kernel._blueprint(), kernel._start(taught), seed)
             trained = kernel._train(start, usable, training, validation, seed)
         except BackendError as error:
-            raise ModelError(f"{self} for {family.node.name} could not be trained. {error}") from error
+            raise ModelError(f"{self.label} for {family.node.name} could not be trained. {error}") from error
         return trained._calibrated(usable.take(validation))._flagged()
 
     def unseen(self, parents: Values) -> np.ndarray | None:
@@ -167,8 +169,8 @@ class Deep(Kernel):
         """The positions of the training rows and the held-out rows, each as often as it occurred."""
         if (complete := rows.complete(self.family.names).total) < FEWEST_ROWS:
             raise ModelError(
-                f"{self} for {self.family.node.name} needs at least {FEWEST_ROWS} rows with no empty cell, "
-                f"and has {complete:g}. Bring more, or choose a simpler kernel."
+                f"{self.label} for {self.family.node.name} needs at least {FEWEST_ROWS} rows with no "
+                f"empty cell, and has {complete:g}. Bring more, or choose a simpler kernel."
             )
         size = round(np.clip(rows.total, len(rows), max(len(rows), MOST_REPEATS)))
         # Evenly spaced draws repeat a row exactly as often as a whole count says.
@@ -239,7 +241,7 @@ class Deep(Kernel):
 
     def _trained(self) -> Weights:
         if self.weights is None:
-            raise ModelError(f"This {self} is not trained. Fit the model, and use model.kernels[node].")
+            raise ModelError(f"This {self.label} is not trained. Fit the model, and use model.kernels[node].")
         return self.weights
 
     def _whole(self, setting: str, value: Any) -> int:
@@ -288,7 +290,7 @@ class Generative(Deep):
     def bind(self, family: Family) -> Self:
         if (node := family.node).discrete:
             raise ModelError(
-                f"{self} needs an image, a vector or a continuous node, and {node.name} is {node}. "
+                f"{self.label} needs an image, a vector or a continuous node, and {node.name} is {node}. "
                 f"Use Neural(), or types={{{node.name!r}: 'continuous'}}."
             )
         return super().bind(family)

@@ -83,7 +83,7 @@ class Neural(Reader):
         if not (self.complete or normal or self.distribution in (None, SUPPORTS.get(node.support))):
             needs = {"gamma": "numbers above 0 that are not counts", "negative binomial": "counts"}
             raise ModelError(
-                f"{self} does not suit {node.name}, which is {node}: it is for "
+                f"{self.label} does not suit {node.name}, which is {node}: it is for "
                 f"{needs.get(str(self.distribution), 'continuous nodes')}. Leave the distribution out."
             )
         return super().bind(family)
@@ -107,7 +107,8 @@ class Neural(Reader):
             return laws.Softmax(location)
         return self._law(location[:, 0], spread[:, 0])
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         return f"Neural({self.distribution})" if self.distribution else "Neural"
 
     @property
