@@ -29,7 +29,8 @@ def sketch(graph: Graph, targets: Names, do: Names, given: Names) -> Any:
 
 
 def card(answer: Answer) -> Card:
-    title, tables, facts = title_of(answer), [], {}
+    title, tables = title_of(answer), []
+    facts: dict[str, Any] = {}
     columns = columns_of(answer)
     reasons = list(dict.fromkeys(refusal.reason for refusal in answer.refusals if refusal))
     if all(answer.refusals):
