@@ -91,6 +91,10 @@ class GLM(Regression):
         node = family.node
         if node.type != ("discrete" if self.distribution in _CHOICES else "continuous"):
             raise ModelError(f"{self.label} does not suit {node.name}, which is {node}.")
+        if node.size == 1:
+            raise ModelError(
+                f"{node.name} is always {node.states[0]!r}, so nothing can affect it. Drop the node."
+            )
         if self.distribution == "logistic" and node.size != 2:
             raise ModelError(
                 f'{self.label} needs two states, and {node.name} has {node.size}. Use GLM("multinomial").'

@@ -81,5 +81,7 @@ class Linear(Regression):
         bread = np.linalg.inv(design.T * counts @ design)
         weights = bread @ (design.T @ (counts * response))
         squares = counts * (response - design @ weights) ** 2 * rows.total / (rows.total - len(weights))
+        # What is left of an exact relation is rounding, not noise.
+        squares *= squares.sum() > 1e-24 * (counts @ response**2)
         # The sandwich form stays valid when the noise is wider for some parents than for others.
         return weights, bread @ (design.T * squares @ design) @ bread, math.sqrt(squares.sum() / rows.total)

@@ -171,6 +171,8 @@ def _own_copy(role: str, values: Any) -> Any:
     if isinstance(values, pd.DataFrame):
         return values.rename(columns=terms.as_key).copy()
     if values is None or isinstance(values, Mapping | pd.Series):
+        # A Series is one row of a frame, in which an empty cell leaves its node alone.
+        values = values.dropna() if isinstance(values, pd.Series) else values
         items = () if values is None else values.items()
         return MappingProxyType({terms.as_key(key): value for key, value in items})
     raise QueryError(f"{role}= takes a mapping such as {{'X': 1}}, or a data frame, not {values!r}.")

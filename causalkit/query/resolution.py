@@ -26,13 +26,20 @@ def resolve(query: Query | Contrast | Effect, model: Model) -> Question | Compar
         return _question(query, model)
     contrast = as_contrast(query, model) if isinstance(query, Effect) else query
     first, second = _question(contrast.first, model), _question(contrast.second, model)
-    if "mode" in (first.asks, second.asks) or readout.shape(first) != readout.shape(second):
+    if "mode" in (first.asks, second.asks) or _labels(first) != _labels(second):
         raise QueryError(
-            f"The two halves of {contrast} are not numbers of one shape, so they cannot be compared."
+            f"The two halves of {contrast} do not have the same states or shape, so they cannot be compared."
         )
     index = _common_index([first.index, second.index])
     by = query.by if isinstance(query, Effect) else None
     return Comparison(replace(first, index=index), replace(second, index=index), contrast.scale, by)
+
+
+def _labels(question: Question) -> Any:
+    """What the numbers of an answer are indexed by."""
+    if question.asks == "distribution":
+        return [question.variable(key).states for key in question.targets]
+    return readout.shape(question)
 
 
 def _question(query: Query, model: Model) -> Question:

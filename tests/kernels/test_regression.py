@@ -75,3 +75,9 @@ def test_a_small_survey_of_five_point_scales_gets_a_regression():
     model = ck.Model("a -> y; b -> y; c -> y").fit(rows)
     assert "multinomial" in model.kernels["y"].label
     assert model.query("E[y | a=5, b=4, c=4]").value == pytest.approx(4.2, abs=0.3)
+
+
+def test_an_exact_relation_can_be_read_backwards():
+    x = np.random.default_rng(0).normal(size=500)
+    model = ck.Model("x -> y").fit(pd.DataFrame({"x": x, "y": 2 * x + 1}))
+    assert model.query("E[x | y=2]").value == pytest.approx(0.5)

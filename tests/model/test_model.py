@@ -20,6 +20,7 @@ FITTED = ck.Model(SURVEY.graph).fit(ROWS)
         (lambda: ck.Model("A -> Q").fit(ROWS), "latent='Q'"),
         (lambda: FITTED.query("P(T | do(A))"), "Cannot read the query"),
         (lambda: ck.Model("A -> E").query("P(E)"), r"model.fit\(data\)"),
+        (lambda: FITTED.query("P(T) - P(A)"), "same states"),
         (lambda: FITTED.query("E[T]"), "probability of an event"),
         (lambda: FITTED.query("P(T)", engine="pgmy"), "Did you mean 'pgmpy'"),
         (lambda: FITTED.query("P(T)", engine="gaussian"), "linear Gaussian"),
