@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 from causalkit.errors import CausalKitError
@@ -43,6 +44,7 @@ def choose(what: str, name: Any, known: Collection[Any], error: type[CausalKitEr
         raise error(unknown(what, name, known))
 
 
+@lru_cache(maxsize=4096)
 def quoted(name: str) -> str:
     """A name as graph text and query text spell it."""
     return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)

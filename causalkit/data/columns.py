@@ -75,7 +75,8 @@ def _plain(column: pd.Series) -> pd.Series:
 
 
 def _holds_numbers(column: pd.Series) -> bool:
-    return pd.api.types.is_any_real_numeric_dtype(column)
+    labelled = isinstance(column.dtype, pd.CategoricalDtype | pd.StringDtype)
+    return not labelled and pd.api.types.is_any_real_numeric_dtype(column.dtype)
 
 
 def _looks_continuous(column: pd.Series) -> bool:

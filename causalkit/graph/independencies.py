@@ -25,7 +25,7 @@ class Independency:
     given: Nodes = ()
 
     def __repr__(self) -> str:
-        x, y, given = (", ".join(map(quoted, nodes)) for nodes in (self.x, self.y, self.given))
+        x, y, given = [", ".join(map(quoted, nodes)) for nodes in (self.x, self.y, self.given)]
         return f"{x} ⊥ {y} | {given}" if given else f"{x} ⊥ {y}"
 
 
