@@ -61,22 +61,17 @@ def explain(old: Task, new: Task, nodes: Sequence[str]) -> Attribution:
     for node in players:
         kernels[node]  # Default kernels are fitted when first read, and must be before they are copied.
     baseline, value = (mean(np.full(len(players), changed)) for changed in (False, True))
-    shares = pd.Series(DoWhyAdapter.shapley(mean, len(players), old.seed), players).reindex(
-        nodes, fill_value=0.0
-    )
-    fixed = [node for node in nodes if node not in players]
+    shares = pd.Series(DoWhyAdapter.shapley(mean, len(players), old.seed), players, name="share")
+    shares = shares.reindex(nodes, fill_value=0.0).rename_axis("mechanism")
     assumptions = ["The graph holds in both data sets, and the kernels have the right form in both."]
-    assumptions += [f"The kernel of {listing(fixed)} was given in full, and so has not changed."] * bool(
-        fixed
-    )
+    if fixed := [node for node in nodes if node not in players]:
+        assumptions.append(f"The kernel of {listing(fixed)} was given in full, and so has not changed.")
     outcomes = listing(old.single.outcomes)
     return Attribution(
         f"the mean of {outcomes}" if old.single.asks == "mean" else f"the chance of the event on {outcomes}",
         baseline,
         value,
-        shares.rename("share")
-        .rename_axis("mechanism")
-        .sort_values(ascending=value < baseline, kind="stable"),
+        shares.sort_values(ascending=value < baseline, kind="stable"),
         ("before", "after"),
         tuple(assumptions),
         tuple(_flags(old, new, value - baseline)),
@@ -89,7 +84,7 @@ def _flags(old: Task, new: Task, modelled: float) -> list[str]:
     (first, a), (second, b) = _observed(old), _observed(new)
     seen, margin = second - first, 1.96 * math.sqrt(a + b)
     # Rows with an empty outcome may differ from the rest, and then the plain mean is no check on the kernels.
-    if not all(task.rows.present(task.single.outcomes).all() for task in (old, new)):
+    if any(task.rows.has_gaps(node) for task in (old, new) for node in task.single.outcomes):
         seen = modelled
     if abs(seen - modelled) > max(MOST_MISFIT * abs(seen), margin):
         return [f"The data changed by {seen:.4g} and the kernels by {modelled:.4g}, so a kernel fits badly."]

@@ -34,10 +34,8 @@ RARE_SAMPLES = 500_000
 
 def explain(task: Task, nodes: Sequence[str], case: Any) -> Attribution:
     """The shares of `nodes`, the outcome's causes in order, in its distance from the mean."""
-    question, net = (
-        task.single,
-        Network(task.model.schema, {node: task.model.kernels[node] for node in nodes}),
-    )
+    question = task.single
+    net = Network(task.model.schema, {node: task.model.kernels[node] for node in nodes})
     assumptions = _assumptions(task, net)
     equations = {node: structure.structural(kernel) for node, kernel in net.kernels.items()}
     size = ARRAY_SAMPLES if any(net.schema[node].shape for node in nodes) else SAMPLES
@@ -86,8 +84,7 @@ def _mixtures(
 
     @lru_cache(REMEMBERED)
     def forward(node: str, keeps: bool, _: bytes) -> np.ndarray:
-        parents = {parent: values[parent] for parent in net.kernels[node].family.inputs}
-        return equations[node].forward(parents, (own if keeps else usual)[node])
+        return equations[node].forward(_parents(net, node, values), (own if keeps else usual)[node])
 
     def run(kept: np.ndarray) -> Values:
         for node, keeps in zip(nodes, kept, strict=True):
@@ -97,11 +94,15 @@ def _mixtures(
     return run
 
 
+def _parents(net: Network, node: str, values: Values) -> Values:
+    return {parent: values[parent] for parent in net.kernels[node].family.inputs}
+
+
 def _surprises(net: Network, values: Values, seed: int) -> pd.Series:
-    found = {}
-    for node, kernel in net.kernels.items():
-        parents = {parent: values[parent] for parent in kernel.family.inputs}
-        found[node] = surprise.in_sd(kernel, parents, values[node], generator(seed, node))
+    found = {
+        node: surprise.in_sd(kernel, _parents(net, node, values), values[node], generator(seed, node))
+        for node, kernel in net.kernels.items()
+    }
     return pd.Series(found)
 
 
@@ -125,10 +126,10 @@ def _values(task: Task, nodes: Sequence[str], case: Any) -> Values:
             "A case is a mapping or one row of a frame. To compare many rows, pass them as after=."
         )
     given = {str(name): value for name, value in case.items() if not np.all(pd.isna(value))}
-    if isinstance(case, Mapping) and not set(task.model.graph.observed).intersection(nodes) <= set(
-        map(str, case)
-    ):
-        task.model.graph.known(list(map(str, case)))
+    if isinstance(case, Mapping):
+        graph, keys = task.model.graph, list(map(str, case))
+        if set(graph.observed).intersection(nodes).difference(keys):
+            graph.known(keys)
     if lacking := [node for node in task.single.outcomes if node not in given]:
         raise QueryError(f"The case has no value of {listing(lacking)}, so there is nothing to explain.")
     schema = task.model.schema
@@ -161,7 +162,7 @@ def _weighed(
     values: dict[str, np.ndarray] = {}
     noise, log_weights = {}, np.zeros(size)
     for node, equation in equations.items():
-        parents = {parent: values[parent] for parent in net.kernels[node].family.inputs}
+        parents = _parents(net, node, values)
         if node in known:
             values[node] = known[node].repeat(size, axis=0)
             noise[node], log_likelihood = equation.abduct(parents, values[node], rng)

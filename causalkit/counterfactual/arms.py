@@ -20,8 +20,8 @@ from causalkit.kernels.additive import Additive
 from causalkit.kernels.hurdle import Hurdle
 from causalkit.kernels.regression import Regression
 from causalkit.learning import defaults
-
-ROWS_A_TERM = 10
+from causalkit.regression.basis import products
+from causalkit.regression.selection import ROWS_A_TERM
 
 Fit = tuple[str, Kernel]
 """A kernel, and a name for the rows that it learned from."""
@@ -29,7 +29,7 @@ Fit = tuple[str, Kernel]
 _ARMS: WeakKeyDictionary[Kernel, dict[str, list[Fit]]] = WeakKeyDictionary()
 
 
-def by_arm(basis: Basis, treatments: set[str]) -> dict[str, Fit]:
+def by_arm(basis: Basis, treatments: tuple[str, ...]) -> dict[str, Fit]:
     """The kernels that replace those of some nodes."""
     model, worlds, found = basis.model, basis.worlds, {}
     for node, (name, *others) in worlds.siblings.items():
@@ -72,8 +72,6 @@ def _fits(kernel: Kernel, treatment: Variable, rows: Dataset) -> list[Fit]:
 
 def _crossed(kernel: Kernel, treatment: str, rows: Dataset) -> Kernel | None:
     """A curved kernel with a slope for each arm. The arms share the curves, which one alone shows in part."""
-    from causalkit.regression.basis import products
-
     mean = kernel.mean if isinstance(kernel, Additive) else kernel
     if not isinstance(mean, Regression) or (curves := mean.curves) is None:
         return None

@@ -12,7 +12,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from causalkit.counterfactual.worlds import Worlds, parallel, settings
+from causalkit.counterfactual.worlds import Worlds, parallel, set_nodes, settings
 from causalkit.engines import surrogate
 from causalkit.graph import Graph, equivalence
 from causalkit.graph.projection import districts, project
@@ -84,7 +84,7 @@ def _visible(graph: Graph, question: Question) -> Graph | None:
     if graph.kind in ("mag", "pag") or not set(nodes).isdisjoint(graph.latent):
         return None
     if graph.kind in ("cpdag", "pdag"):
-        moved = set(equivalence.possible_descendants(graph, [node for node, _ in settings(question)]))
+        moved = set(equivalence.possible_descendants(graph, set_nodes(question)))
         if equivalence.conflicts(graph) or any(mark != "->" and {a, b} & moved for a, mark, b in graph.edges):
             return None
         graph = equivalence.member(graph)

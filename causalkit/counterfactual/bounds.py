@@ -12,16 +12,16 @@ from causalkit.answer import Answer, Range, Refusal
 from causalkit.contraction import TooLarge
 from causalkit.counterfactual import coupling, inference, margins, programs, structure, tian_pearl, twin
 from causalkit.counterfactual.basis import Basis
-from causalkit.counterfactual.worlds import settings
+from causalkit.counterfactual.worlds import set_nodes
 from causalkit.engines.network import Network
 from causalkit.errors import ImpossibleEvidence
+from causalkit.identification.bounds import OF_SAMPLE
 from causalkit.kernels import Kernel
 from causalkit.names import listing
 from causalkit.query import readout
 from causalkit.query.question import Question
 from causalkit.task import Task
 
-_SAMPLE = "The bounds are those of this sample, and have sampling error of their own."
 _BY_CHANCE = (
     "The bounds meet only by the chance of this sample, such as an empty cell. More rows could part them."
 )
@@ -104,11 +104,11 @@ def widest(question: Question) -> Range | None:
 
 def _of_sample(found: Answer) -> Answer:
     by_chance = found.limits is not None and programs.closed(found.limits)
-    return found.noting(assumptions=[_SAMPLE], flags=[_BY_CHANCE] * by_chance)
+    return found.noting(assumptions=[OF_SAMPLE], flags=[_BY_CHANCE] if by_chance else [])
 
 
 def _assumptions(task: Task, program: tian_pearl.Program, known: Sequence[margins.Margin]) -> list[str]:
-    treatments = listing(dict.fromkeys(node for node, _ in settings(task.single)))
+    treatments = listing(set_nodes(task.single))
     lines = []
     if len(program.theories) > 1:
         lines.append(

@@ -97,12 +97,9 @@ def _condition(outcome: str | Event, model: Model) -> tuple[str, Any]:
 def _opposite(condition: Any) -> Any:
     if not isinstance(condition, Between):
         return condition.value if isinstance(condition, Not) else Not(condition)
+    has_low, has_high = (condition.closed in ("both", side) for side in ("left", "right"))
     if condition.high == math.inf:
-        return Between(
-            high=condition.low, closed="neither" if condition.closed in ("both", "left") else "both"
-        )
+        return Between(high=condition.low, closed="neither" if has_low else "both")
     if condition.low == -math.inf:
-        return Between(
-            low=condition.high, closed="neither" if condition.closed in ("both", "right") else "both"
-        )
+        return Between(low=condition.high, closed="neither" if has_high else "both")
     raise QueryError("The outcome's range must be open on one side, such as Between(low=3).")

@@ -73,24 +73,24 @@ class _Flow:
     def parents(self, kernel: Kernel) -> Values:
         return {name: self[name] for name in kernel.family.inputs}
 
-    def branched(self, case: np.ndarray, **changes: Any) -> _Flow:
-        cases = {name: values[case] for name, values in self.cases.items()} | changes.pop("states", {})
-        return replace(self, cases=cases, **{"mass": self.mass[case], **changes})
+    def branched(self, case: np.ndarray, states: Values, mass: Any) -> _Flow:
+        """Row by row, an old `case` with the `states` of some more copies, and its new `mass`."""
+        cases = {name: values[case] for name, values in self.cases.items()}
+        return replace(self, cases={**cases, **states}, mass=mass)
 
     def weighed(self, weights: np.ndarray) -> _Flow:
         """Scaled so that the largest weight is 1, since the solver takes tiny numbers for zero."""
         if not weights.any():
             raise programs.Infeasible
         kept = np.flatnonzero(weights)
-        return self.branched(kept, mass=(self.mass[kept] * (weights[kept, None] / weights.max())).tocsr())
+        return self.branched(kept, {}, (self.mass[kept] * (weights[kept, None] / weights.max())).tocsr())
 
     def keeping(self, names: Collection[str]) -> _Flow:
         """With the other copies summed out."""
         kept = {name: values for name, values in self.cases.items() if name in names}
         table = np.column_stack([np.zeros(len(self), dtype=int), *kept.values()])
         _, first, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        if len(first) > programs.MOST_UNKNOWNS:
-            raise contraction.TooLarge("The bounds need too large a linear program.")
+        _check_size(len(first))
         cases = {name: values[first] for name, values in kept.items()}
         return replace(self, cases=cases, mass=_ones(which, np.arange(len(self)), len(first)) @ self.mass)
 
@@ -137,14 +137,13 @@ def _through(flow: _Flow, name: str, kernel: Kernel) -> _Flow:
         return flow.weighed(np.exp(logs - np.nan_to_num(logs.max(), neginf=0)))
     chances = copies.chances(kernel, flow.parents(kernel), len(flow))
     case, state = np.nonzero(chances)
-    return flow.branched(case, states={name: state}).weighed(chances[case, state])
+    return flow.branched(case, {name: state}, flow.mass[case]).weighed(chances[case, state])
 
 
 def _coupled(flow: _Flow, kernels: dict[str, Any]) -> _Flow:
     """A new unknown for each case and each joint state of the copies."""
     size, before = next(iter(kernels.values())).family.node.size, flow.mass.shape[1]
-    if before + len(flow) * size ** len(kernels) > programs.MOST_UNKNOWNS:
-        raise contraction.TooLarge("The bounds need too large a linear program.")
+    _check_size(before + len(flow) * size ** len(kernels))
     case, *columns = np.indices((len(flow), *[size] * len(kernels))).reshape(len(kernels) + 1, -1)
     consistent = np.ones(len(case), dtype=bool)
     for (a, first), (b, second) in combinations(zip(kernels.values(), columns, strict=True), 2):
@@ -164,10 +163,15 @@ def _coupled(flow: _Flow, kernels: dict[str, Any]) -> _Flow:
             constraints.append((leaving - arriving * chances[:, [state]]).tocsr()[informed])
 
     mass = _ones(np.arange(len(case)), unknown, len(case), total)
-    flow = flow.branched(case, states=states, mass=mass, constraints=(*flow.constraints, *constraints))
+    flow = replace(flow.branched(case, states, mass), constraints=(*flow.constraints, *constraints))
     for name in kernels.keys() & flow.known.keys():
         flow = flow.weighed(flow[name] == flow.known[name])
     return flow
+
+
+def _check_size(unknowns: int) -> None:
+    if unknowns > programs.MOST_UNKNOWNS:
+        raise contraction.TooLarge("The bounds need too large a linear program.")
 
 
 def _ones(rows: np.ndarray, columns: np.ndarray, height: int, width: int | None = None) -> Any:

@@ -15,7 +15,7 @@ from causalkit.contraction import TooLarge
 from causalkit.counterfactual import arms, particles, twin, weighting
 from causalkit.counterfactual.basis import Basis
 from causalkit.counterfactual.twin import Twin
-from causalkit.counterfactual.worlds import settings
+from causalkit.counterfactual.worlds import set_nodes
 from causalkit.engines import exact, factors, gaussian, sampling, support
 from causalkit.engines.network import Network, Result
 from causalkit.errors import ImpossibleEvidence, QueryError
@@ -37,7 +37,7 @@ Engine = Callable[[Twin], Result]
 def answer(task: Task, basis: Basis) -> Answer:
     """The answer to a single question or a batch, in which every repeated node has a known structure."""
     question, kernels = task.single, basis.kernels
-    refitted = arms.by_arm(basis, {node for node, _ in settings(question)})
+    refitted = arms.by_arm(basis, set_nodes(question))
     kernels |= {node: kernel for node, (_, kernel) in refitted.items()}
     # Draws are keyed by name, so that two halves share those of one kernel and not those of two arms.
     stream = {node: f"{node} if {refitted[node][0]}" if node in refitted else node for node in kernels}
@@ -62,6 +62,7 @@ def answer(task: Task, basis: Basis) -> Answer:
         return np.stack([again(compiled(draw)).estimate for draw in draws]) + offset
 
     averaged = replicates() if learned.bayesian else None
+    own_slopes = f"The regression for {listing(refitted)} has its own slopes in each arm."
     found = Answer(
         question=question,
         engine=engine,
@@ -71,8 +72,7 @@ def answer(task: Task, basis: Basis) -> Answer:
         draw=None if question.index is not None else partial(_samples, result, net, question, task.seed),
         diagnostics={**result.diagnostics, **support.provenance(learned, result)},
         flags=tuple(flag for kernel in kernels.values() for flag in kernel.flags),
-        assumptions=(f"The regression for {listing(refitted)} has its own slopes in each arm.",)
-        * bool(refitted),
+        assumptions=(own_slopes,) if refitted else (),
     )
     found = support.refusing(found, Network(question.schema, kernels), result, impossible)
     return _finite(_without_thin_rows(found, result))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,9 +12,10 @@ from causalkit.answer import Answer, Refusal
 from causalkit.counterfactual import basis as bases
 from causalkit.counterfactual import bounds, inference, structure
 from causalkit.counterfactual.basis import Basis
-from causalkit.counterfactual.worlds import rows_of, settings
+from causalkit.counterfactual.worlds import set_nodes, settings
 from causalkit.data import MISSING
 from causalkit.display import worlds as pictures
+from causalkit.engines.network import rows_of
 from causalkit.identification.lacking import unmeasured
 from causalkit.kernels import Table
 from causalkit.kernels.equation import Equation, agree
@@ -22,8 +23,6 @@ from causalkit.names import listing
 from causalkit.query.question import Comparison, Each, Is, Question
 from causalkit.query.terms import World
 from causalkit.task import Task, by_halves, by_pattern, row_by_row
-
-_ACROSS_WORLDS = "No node's value in one world tells of another node's noise in a different one."
 
 
 def answer(task: Task) -> Answer:
@@ -108,7 +107,7 @@ def _blanked(question: Question, node: str, rows: np.ndarray) -> np.ndarray:
 
 def _no_basis(task: Task) -> Refusal:
     graph, question = task.model.graph, task.single
-    treatments = listing(dict.fromkeys(node for node, _ in settings(question)))
+    treatments = listing(set_nodes(question))
     if latent := [node for node in bases.named(question) if node in graph.latent]:
         return unmeasured(latent)
     if graph.kind in ("dag", "admg"):
@@ -124,9 +123,10 @@ def _no_basis(task: Task) -> Refusal:
     )
 
 
-def _implicit(task: Task, basis: Basis) -> list[str]:
+def _implicit(task: Task, basis: Basis) -> Iterator[str]:
     """What an answer rests on although the user did not ask for it."""
-    nested = any(isinstance(setting, World) for _, setting in settings(task.single))
+    if any(isinstance(setting, World) for _, setting in settings(task.single)):
+        yield "No node's value in one world tells of another node's noise in a different one."
     defaults = [kernel for node, kernel in basis.kernels.items() if node not in basis.model.kernels.chosen]
-    regressions = any(not isinstance(kernel, Table) for kernel in defaults)
-    return [_ACROSS_WORLDS] * nested + ["The default regressions have the right form."] * regressions
+    if any(not isinstance(kernel, Table) for kernel in defaults):
+        yield "The default regressions have the right form."

@@ -74,13 +74,13 @@ def assumptions(grounds: Mapping[Kernel, Ground | None]) -> list[str]:
         if why == "kernel":
             nodes[_KERNEL].append(f"{node.name} ({kernel.label})")
         elif why == "additive noise":
-            nodes[_SCALED if isinstance(kernel, Additive) and kernel.variance else _ADDITIVE].append(
-                node.name
-            )
+            scaled = isinstance(kernel, Additive) and kernel.variance
+            nodes[_SCALED if scaled else _ADDITIVE].append(node.name)
         elif why and node.size == 2:
             nodes[_ONE_WAY].append(node.name)
         elif why:
-            nodes[_RANK].append(node.name + f" ({' < '.join(map(str, node.states))})" * node.discrete)
+            order = f" ({' < '.join(map(str, node.states))})" if node.discrete else ""
+            nodes[_RANK].append(node.name + order)
     return [sentence.format(listing(names)) for sentence, names in nodes.items()]
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from causalkit.answer import Range
 from causalkit.counterfactual import cells, programs
 from causalkit.counterfactual.margins import REPLICATES, Margin, Outcome, known_margins
-from causalkit.counterfactual.worlds import REAL, settings
+from causalkit.counterfactual.worlds import REAL, set_nodes, settings
 from causalkit.graph import equivalence
 from causalkit.query.question import Is, Question
 from causalkit.query.terms import Between, Key, World, node_of
@@ -85,10 +85,9 @@ class Program:
 def program(task: Task) -> tuple[Program, list[Margin]] | None:
     """The linear program for a single question, or None if it is about more than states and ranges."""
     question, graph = task.single, task.model.graph
-    done = settings(question)
-    if not all(isinstance(setting, Is) for _, setting in done):
+    if not all(isinstance(setting, Is) for _, setting in settings(question)):
         return None
-    treatments = tuple(dict.fromkeys(node for node, _ in done))
+    treatments = set_nodes(question)
     moved = set(equivalence.possible_descendants(graph, treatments))
     seen = [((node, REAL), condition) for node, condition in question.factual.items()]
     seen += [(_outcome(key, question), condition) for key, condition in question.given.items()]

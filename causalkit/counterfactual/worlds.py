@@ -143,6 +143,11 @@ def settings(question: Question) -> list[tuple[str, Any]]:
     return found
 
 
+def set_nodes(question: Question) -> tuple[str, ...]:
+    """Every node that the question sets in any world, once each."""
+    return tuple(dict.fromkeys(node for node, _ in settings(question)))
+
+
 def _evidence(graph: Graph, question: Question, acted: Settings) -> list[tuple[Key, Settings, Any]]:
     """Causes first and exact values first, so that each is in place before it could merge two copies."""
     position = {node: place for place, node in enumerate(graph.order)}

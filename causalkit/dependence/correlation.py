@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from causalkit.data import Dataset, Variable
-from causalkit.dependence.outcome import Nodes, Outcome, untestable
+from causalkit.dependence.outcome import NO_VARIANCE, TOO_FEW, Nodes, Outcome, untestable
 
 DETERMINED = 1e-12
 """A variable with less than this share of its variance left is a function of the ones given."""
@@ -57,9 +57,9 @@ def fisher_z(matrix: np.ndarray, triple: list[int], total: float) -> Outcome:
     """The test of one `(x, y, *given)`, from the correlations of `total` observations."""
     dof = total - len(triple) - 1
     if dof <= 0:
-        return untestable(total, "There are too few rows for this many variables.")
+        return untestable(total, TOO_FEW)
     correlation = partial_correlations(matrix, np.array([triple]))
     if math.isnan(correlation[0]):
-        return untestable(total, "One side is constant, or is determined by the variables given.")
+        return untestable(total, NO_VARIANCE)
     z, p_value = z_and_p(correlation, dof)
     return Outcome(z.item(), dof, p_value.item(), min(abs(correlation.item()), 1.0), total)

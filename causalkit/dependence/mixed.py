@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from causalkit.dependence.outcome import Nodes, Outcome, untestable
+from causalkit.dependence.outcome import NO_STRATUM, NO_VARIANCE, TOO_FEW, Nodes, Outcome, untestable
 from causalkit.dependence.residuals import NEGLIGIBLE, Regression
 from causalkit.dependence.terms import products
 
@@ -46,12 +46,12 @@ def in_context(regression: Regression, scores: np.ndarray) -> np.ndarray:
 def obstacle(regression: Regression, x: Nodes, y: Nodes, spare_rows: int = 5) -> str:
     """Why the residuals can show nothing, if that is so."""
     if regression.dof < spare_rows:
-        return "There are too few rows for this many variables."
+        return TOO_FEW
     left, right = ((regression.trends(names) ** 2).sum(axis=1) for names in (x, y))
     if not (left.any() and right.any()):
-        return "One side is constant, or is determined by the variables given."
+        return NO_VARIANCE
     if regression.rows.total * regression.weights @ (left * right) < NEGLIGIBLE:
-        return "No stratum has rows in which both sides vary."
+        return NO_STRATUM
     return ""
 
 

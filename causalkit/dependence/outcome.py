@@ -7,6 +7,10 @@ Nodes = tuple[str, ...]
 Triple = tuple[Nodes, Nodes, Nodes]
 """`(x, y, given)`: the claim that x and y are independent given the rest."""
 
+TOO_FEW = "There are too few rows for this many variables."
+NO_VARIANCE = "One side is constant, or is determined by the variables given."
+NO_STRATUM = "No stratum has rows in which both sides vary."
+
 
 class Outcome(NamedTuple):
     """The bare result of one test, light enough to be made thousands of times a second.

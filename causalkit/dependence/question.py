@@ -63,7 +63,7 @@ def independence(
     >>> result.dof, result.p_value > 0.05
     (3, True)
     """
-    claim = Independency(as_names(x), as_names(y), as_names(() if given is None else given))
+    claim = Independency(as_names(x), as_names(y), as_names(given))
     names = (*claim.x, *claim.y, *claim.given)
     if not (claim.x and claim.y):
         raise QueryError("A test of independence needs at least one column in x and one in y.")
@@ -77,8 +77,9 @@ def independence(
     rows = read(data, names, types=types, counts=counts)
     run = tester(rows, test, seed=seed, curved=True, margin=margin)
     outcome = run(claim.x, claim.y, claim.given)
-    left_out = float(rows.weights[~rows.present(names)].sum())
-    return IndependenceTest(claim, run.chosen(names), *outcome, outcome.testable, left_out)
+    return IndependenceTest(
+        claim, run.chosen(names), *outcome, outcome.testable, rows.select(names).incomplete
+    )
 
 
 def check_fraction(option: str, value: Any) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from causalkit.data.dataset import THIN_CELL
 from causalkit.dependence import sparse
-from causalkit.dependence.outcome import Outcome, untestable
+from causalkit.dependence.outcome import NO_STRATUM, Outcome, untestable
 
 UNREMARKABLE = 0.2
 """A textbook p-value above this claims nothing, so a sparse table cannot have made it a false alarm."""
@@ -61,5 +61,4 @@ def _tests(strata: np.ndarray, owner: np.ndarray, pearson: bool, asymptotic: boo
     numbers = (column.tolist() for column in (statistic, dof.astype(int), p_value, cramers_v, total))
     notes = [SPARSE if changed else "" for changed in (p_value != textbook).tolist()]
     outcomes = map(Outcome._make, zip(*numbers, notes, strict=True))
-    why = "No stratum has rows in which both sides vary."
-    return [outcome if outcome.testable else untestable(outcome.rows, why) for outcome in outcomes]
+    return [outcome if outcome.testable else untestable(outcome.rows, NO_STRATUM) for outcome in outcomes]

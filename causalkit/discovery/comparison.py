@@ -12,8 +12,7 @@ import pandas as pd
 from causalkit.display.card import Card, Shown
 from causalkit.errors import GraphError
 from causalkit.graph import Graph, equivalence
-from causalkit.graph.edges import ENDS, Edge, End, canonical, spelt
-from causalkit.graph.marks import Pair
+from causalkit.graph.edges import ENDS, Edge, End, Pair, canonical, pair_of, spelt
 from causalkit.graph.projection import project
 from causalkit.names import listing
 
@@ -75,12 +74,12 @@ class Comparison(Shown):
     def different(self) -> tuple[Edge, ...]:
         """The edges found between the right nodes with the wrong marks."""
         found, truth = _by_pair(self.found), _by_pair(self.truth)
-        return tuple(e for e in self.found.edges if (p := _pair(e)) in truth and found[p] != truth[p])
+        return tuple(e for e in self.found.edges if (p := pair_of(e)) in truth and found[p] != truth[p])
 
     @property
     def shd(self) -> int:
         """The structural Hamming distance: the number of pairs on which the graphs differ."""
-        return len(set(map(_pair, self.extra + self.missing + self.different)))
+        return len(set(map(pair_of, self.extra + self.missing + self.different)))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -117,20 +116,16 @@ class Comparison(Shown):
         return Card(title, tables=[self.table], facts=facts, pictures=[self.draw()])
 
 
-def _pair(edge: Edge) -> Pair:
-    return frozenset(edge[::2])
-
-
 def _by_pair(graph: Graph) -> dict[Pair, set[Edge]]:
     edges = defaultdict(set)
     for edge in graph.edges:
-        edges[_pair(edge)].add(canonical(edge))
+        edges[pair_of(edge)].add(canonical(edge))
     return dict(edges)
 
 
 def _unmatched(graph: Graph, other: Graph) -> tuple[Edge, ...]:
     joined = _by_pair(other)
-    return tuple(edge for edge in graph.edges if _pair(edge) not in joined)
+    return tuple(edge for edge in graph.edges if pair_of(edge) not in joined)
 
 
 def _arrowheads(graph: Graph) -> Set[tuple[str, str]]:

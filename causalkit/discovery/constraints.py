@@ -14,8 +14,8 @@ from causalkit.discovery.knowledge import Knowledge
 from causalkit.discovery.skeleton import Search, Skeleton
 from causalkit.errors import GraphError
 from causalkit.graph import orientation
-from causalkit.graph.edges import End
-from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks, Pair
+from causalkit.graph.edges import End, Pair
+from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks
 from causalkit.graph.neighbours import reach
 from causalkit.names import listing
 

@@ -17,7 +17,7 @@ from causalkit.discovery.search import ALPHA, Plan, prepare
 from causalkit.display.card import Card, Shown
 from causalkit.errors import QueryError
 from causalkit.graph import Graph
-from causalkit.graph.edges import MIRRORED
+from causalkit.graph.edges import BACKWARDS
 from causalkit.model import Model
 from causalkit.parallel import repeat
 from causalkit_adapters.progress import progress
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 LEVELS = (0.01, 0.05, 0.1)
 CANT_TELL = "can't tell"
-_BACKWARDS = {mark: mirrored for mirrored, mark in MIRRORED.items()}
 
 
 def stability(
@@ -141,13 +140,8 @@ class Stability(Shown):
         for level in self.graphs:
             for name, values in numbers.loc[level].items():
                 halves = values.drop("all")
-                rows[level, name] = [
-                    values["all"],
-                    halves.min(),
-                    halves.median(),
-                    halves.max(),
-                    halves.isna().mean(),
-                ]
+                spread = halves.min(), halves.median(), halves.max()
+                rows[level, name] = [values["all"], *spread, halves.isna().mean()]
         index = pd.MultiIndex.from_tuples(rows, names=["alpha", ""])
         return pd.DataFrame(rows.values(), index, ["all rows", "lowest", "median", "highest", CANT_TELL])
 
@@ -166,7 +160,7 @@ class Stability(Shown):
     def _shares(self, graphs: Iterable[Graph]) -> pd.DataFrame:
         graphs, position = list(graphs), {node: index for index, node in enumerate(self.nodes)}
         tally = Counter(
-            ((a, b), mark) if position[a] < position[b] else ((b, a), _BACKWARDS.get(mark, mark))
+            ((a, b), mark) if position[a] < position[b] else ((b, a), BACKWARDS.get(mark, mark))
             for graph in graphs
             for a, mark, b in graph.edges
         )

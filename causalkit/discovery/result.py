@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from causalkit.display.card import Card
 from causalkit.graph import Graph, equivalence
-from causalkit.graph.edges import spelt
+from causalkit.graph.edges import pair_of, spelt
 from causalkit.graph.marks import Marks
 from causalkit.names import listing
 
@@ -37,7 +37,7 @@ def discovered(
 ) -> Discovered:
     """The graph of these marks, with its nodes in the user's order."""
     edges = tuple(Marks.of(marks.edges(), nodes, hidden=marks.hidden).edges())
-    conflicts = [(a, mark, b) for a, mark, b in edges if frozenset((a, b)) in marks.conflicts]
+    conflicts = [edge for edge in edges if pair_of(edge) in marks.conflicts]
     kind = "dag" if is_dag else "pag" if marks.hidden else "pdag"
     if kind == "pdag" and not conflicts and equivalence.is_completed(edges):
         kind = "cpdag"

@@ -42,8 +42,7 @@ def screen(rows: Dataset, typed: set[str]) -> tuple[list[str], list[str]]:
 
 
 def refuse_missing(rows: Dataset, job: str, advice: str) -> None:
-    gappy = [name for name in rows.columns if not rows.present([name]).all()]
-    if gappy:
+    if gappy := list(filter(rows.has_gaps, rows.columns)):
         raise DataError(
             f"{job} needs complete rows, and there are missing cells in {listing(gappy)}. {advice}"
         )

@@ -81,10 +81,9 @@ def _blank(task: Task, found: Identification) -> Answer:
 def _rows(
     analysis: Analysis, question: Question | Comparison
 ) -> Iterator[tuple[Any, list[Finding] | Refusal]]:
-    positions = range(0 if question.index is None else len(question.index))
-    for single in (
-        progress(map(question.rows, positions), "Estimating", len(positions)) if positions else [question]
-    ):
+    size = 0 if question.index is None else len(question.index)
+    singles = progress(map(question.rows, range(size)), "Estimating", size) if size else [question]
+    for single in singles:
         try:
             yield single, analysis.findings(single)
         except Unanswerable as reason:
@@ -99,10 +98,9 @@ def _balance(analysis: Analysis, question: Question | Comparison, arms: list[Arm
     halves = list(question.halves)
     if point := continuous_conditions(halves[0]):
         halves = [replace(h, given={k: v for k, v in h.given.items() if k not in point}) for h in halves]
+        everyone = Comparison(halves[0], halves[1]) if len(halves) > 1 else halves[0]
         try:
-            arms = analysis.findings(Comparison(halves[0], halves[1]) if len(halves) > 1 else halves[0])[
-                0
-            ].arms
+            arms = analysis.findings(everyone)[0].arms
         except Unanswerable:
             return None
     return balance(study, halves, arms)

@@ -25,13 +25,10 @@ def balance(study: Study, questions: Sequence[Question], arms: Sequence[Arm]) ->
         after = [arm.weights for arm in arms]
         contrasts = [_contrast([*sides, people[0].weights], counts) for sides in (before, after)]
     else:
-        exposure = basis.design(
-            basis.lines(study.plan.instruments or study.plan.treatments)[:1], study.values
-        )[0]
-        left = arms[0].weights - (
-            arms[1].weights if len(arms) > 1 else population(study, questions[0]).weights
-        )
-        contrasts = [_unit(exposure, counts), _unit(left, counts)]
+        line = basis.lines(study.plan.instruments or study.plan.treatments)[:1]
+        [exposure] = basis.design(line, study.values)
+        other = arms[1] if len(arms) > 1 else population(study, questions[0])
+        contrasts = [_unit(exposure, counts), _unit(arms[0].weights - other.weights, counts)]
     table = columns @ np.transpose(contrasts) / spreads[:, None]
     return pd.DataFrame(table.round(12), basis.labels(nodes), ["before", "after"])
 

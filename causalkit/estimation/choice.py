@@ -15,6 +15,7 @@ from causalkit.identification import Identification, criteria, identify_nodes, i
 from causalkit.names import as_names, listing
 from causalkit.query.question import Each, Is, Question
 from causalkit.query.terms import Shift
+from causalkit.regression.selection import ROWS_A_TERM
 from causalkit.task import Task
 
 ROWS_A_LEVEL = 200
@@ -145,7 +146,7 @@ def _precision(task: Task, found: Identification) -> Nodes:
     others = [node for node in graph.efficient_adjustment_set(x, y) or () if node not in held]
     others = [n for n in others if rows.schema[n].type in ("discrete", "continuous") and not rows.has_gaps(n)]
     terms = sum(max(rows.schema[node].size, 2) for node in (*held, *others))
-    if not others or rows.total < 10 * terms or not graph.separated(x, others, held):
+    if not others or rows.total < ROWS_A_TERM * terms or not graph.separated(x, others, held):
         return ()
     return tuple(others) if graph.is_adjustment_set(x, y, [*held, *others]) else ()
 
@@ -204,11 +205,8 @@ def _are_instruments(graph: Graph, question: Question, nodes: Sequence[str], hel
 
 
 def _with_learners(plan: Plan, task: Task) -> Plan:
-    learner, classifier, folds = (
-        task.option("learner"),
-        task.option("classifier"),
-        task.option("folds", plan.folds),
-    )
+    learner, classifier = task.option("learner"), task.option("classifier")
+    folds = task.option("folds", plan.folds)
     for name, given in (("learner", learner), ("classifier", classifier)):
         if given is not None and (isinstance(given, type) or not hasattr(given, "get_params")):
             raise QueryError(f"{name}= takes a scikit-learn estimator such as Ridge(), not {given!r}.")

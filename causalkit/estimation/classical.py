@@ -11,11 +11,11 @@ import numpy as np
 from causalkit.estimation import overlap, sequential
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.population import population, whole_rows
-from causalkit.estimation.study import Arm, Estimator, Outcome, Study
+from causalkit.estimation.study import LEAST_CHANCE, Arm, Estimator, Outcome, Study
 from causalkit.query.question import Question
 from causalkit.regression.basis import Term, part, products
 from causalkit.regression.fitting import Fit, Response, regress
-from causalkit.regression.selection import flexible
+from causalkit.regression.selection import ROWS_A_TERM, flexible
 from causalkit_adapters.dowhy import DoWhyAdapter
 
 ROWS_A_STRATUM = 5
@@ -35,7 +35,7 @@ def regression(study: Study, outcome: Outcome) -> Estimator:
     response = Response(outcome.response.values, outcome.response.counts)
     labels = all(study.rows.schema[node].discrete for node in plan.covariates)
     treatments, covariates = basis.lines(plan.treatments), basis.lines(plan.covariates)
-    affordable = 10 * len(treatments) * len(covariates) < study.rows.total
+    affordable = ROWS_A_TERM * len(treatments) * len(covariates) < study.rows.total
 
     @cache
     def misfit(terms: tuple[Term, ...]) -> tuple[str, ...]:
@@ -73,7 +73,7 @@ def weighting(study: Study, outcome: Outcome) -> Estimator:
         thin = overlap.check(study, question, people)
         # A weight is the chance of being in the population, over those of the level and of an outcome.
         factors = [(1, score_model(people.factual)), (-1, score_model(levels)), (-1, study.follow_up_model)]
-        models = [(power, model, np.maximum(model.fitted, 1e-15)) for power, model in factors if model]
+        models = [(power, model, np.maximum(model.fitted, LEAST_CHANCE)) for power, model in factors if model]
         rows = study.having(levels) & study.observed & people.subgroup
         weights = rows * np.prod([chances**power for power, _, chances in models], axis=0)
         weights = weights / weights.sum()
@@ -125,7 +125,7 @@ def _by_score(study: Study, outcome: Outcome, pairing: Pairing, jitter: np.ndarr
 
     def chances(levels: dict[str, int]) -> np.ndarray:
         model = score_model(levels)
-        return np.ones(len(study.counts)) if model is None else np.maximum(model.fitted, 1e-15)
+        return np.ones(len(study.counts)) if model is None else np.maximum(model.fitted, LEAST_CHANCE)
 
     def arm(question: Question) -> Arm:
         people, levels = whole_rows(study, question), study.levels(question)

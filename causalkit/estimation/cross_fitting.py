@@ -11,7 +11,7 @@ from causalkit.estimation import constant_effect, overlap
 from causalkit.estimation.doubly_robust import augmented
 from causalkit.estimation.plan import Unanswerable
 from causalkit.estimation.population import population, whole_rows
-from causalkit.estimation.study import Arm, Estimator, Outcome, Study
+from causalkit.estimation.study import LEAST_CHANCE, Arm, Estimator, Outcome, Study
 from causalkit.query.question import Question
 from causalkit.regression.basis import LARGEST_SQUARE
 from causalkit_adapters.guard import backend
@@ -23,7 +23,9 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
     y, everyone = outcome.response.values, np.ones(len(study.counts), dtype=bool)
     if not study.discrete:
         return _partially_linear(study, y)
-    chance = cache(lambda *levels: _held_out(study, study.having(dict(levels)), everyone).clip(1e-15, 1))
+    chance = cache(
+        lambda *levels: _held_out(study, study.having(dict(levels)), everyone).clip(LEAST_CHANCE, 1)
+    )
 
     def arm(question: Question) -> Arm:
         people, levels = population(study, question), study.levels(question)

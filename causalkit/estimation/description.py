@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from causalkit.estimation.intervals import effective_size
 from causalkit.estimation.plan import Plan
 from causalkit.estimation.study import Study
 from causalkit.identification import Identification
-from causalkit.identification.formula import probability, product, total
+from causalkit.identification.strategies import by_front_door
 from causalkit.names import listing
 from causalkit.query.question import Question
 
@@ -49,9 +50,8 @@ class Notes:
         """Take in one row, and say whether it rests on the fewest observations so far."""
         for arm in (arm for finding in findings for arm in finding.arms):
             for name, value in arm.diagnostics.items():
-                self.worst[name] = (min if name == "first_stage_F" else max)(
-                    value, self.worst.get(name, value)
-                )
+                worse = min if name == "first_stage_F" else max
+                self.worst[name] = worse(value, self.worst.get(name, value))
             self.clusters = min(self.clusters, self.study.clusters_among(arm.weights != 0))
             # Flags that differ only in their figures say the same thing.
             self.raised = {
@@ -75,8 +75,8 @@ class Notes:
         elif 0 < self.clusters < FEW / 2:
             flags.append(f"An arm has only {self.clusters} clusters, so the interval is rough.")
         if left_out := sample(study).get("rows_left_out"):
-            lacking = [node for node in study.rows.columns if not study.source.present([node]).all()]
-            lacking = [node for node in lacking if node not in study.outcomes]
+            needed = [node for node in study.rows.columns if node not in study.outcomes]
+            lacking = filter(study.source.has_gaps, needed)
             flags.append(f"{left_out:,} rows were left out for lack of {listing(lacking)}.")
         return tuple(flags)
 
@@ -147,10 +147,9 @@ def estimand(plan: Plan, question: Question, found: Identification) -> Any:
     """The formula that was estimated, which a method chosen by name can change."""
     x, y = plan.treatments, question.outcomes
     if plan.instruments:
-        z, given = listing(plan.instruments), f" | {', '.join(plan.covariates)}" * bool(plan.covariates)
+        z, given = listing(plan.instruments), f" | {', '.join(plan.covariates)}" if plan.covariates else ""
         z = z if len(plan.instruments) == 1 else f"E[{x[0]} | {z}]"
         return f"Cov({listing(y)}, {z}{given}) / Cov({x[0]}, {z}{given}) for each unit of {x[0]}"
     if plan.mediators and not found.mediators:
-        outcome = total(x, product([probability(y, x + plan.mediators), probability(x)]))
-        return total(plan.mediators, product([probability(plan.mediators, x), outcome]))
+        return by_front_door(replace(found, targets=y), plan.mediators).formula
     return found.formula

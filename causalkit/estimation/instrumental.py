@@ -31,14 +31,13 @@ def estimator(study: Study, outcome: Outcome) -> Estimator:
         held = regress(basis, basis.lines(plan.covariates), study.values, Response(dose, counts))
         first = regress(basis, [*held.terms, *basis.lines(plan.instruments)], study.values, held.response)
         moved = first.fitted - held.fitted
-        if counts @ moved**2 <= 1e-14 * counts @ (dose - np.average(dose, weights=counts)) ** 2 or not np.ptp(
-            dose[counts > 0]
-        ):
+        explained, total = counts @ moved**2, counts @ (dose - np.average(dose, weights=counts)) ** 2
+        if explained <= 1e-14 * total or not np.ptp(dose[counts > 0]):
             raise Unanswerable(
                 "data", f"{listing(plan.instruments)} does not move {plan.treatments[0]} in these rows."
             )
         slope = StatsmodelsAdapter.two_stage_slope(y, dose, held.design.T, first.design.T, counts)
-        lever = standing * moved / (counts @ moved**2)
+        lever = standing * moved / explained
         errors = held.of(y - slope * dose).residuals
         found = constant_effect.arm(study, question, people, y, slope, lever, errors, first.of(y).residuals)
         strength = _strength(study, first, len(held.terms), standing)

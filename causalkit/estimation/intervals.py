@@ -50,16 +50,17 @@ def combine(study: Study, arms: Sequence[Arm], scale: str, chance: bool) -> Esti
     A ratio's interval is symmetric on the log scale, where that exists.
     """
     values = np.array([arm.value for arm in arms]).clip(*((0, 1) if chance else (-np.inf, np.inf)))
-    if scale != "ratio":
-        slopes = np.array([1.0, -1.0])[: len(arms)]
-        value = float(slopes @ values)
-    elif abs(values[1]) <= (
-        FEWEST_EVENTS / effective_size(study, arms[1]) if chance else 1e-12 * abs(values[0])
-    ):
-        raise Unanswerable("data", "The ratio is undefined, as its second half is 0. Ask for the difference.")
-    else:
+    if scale == "ratio":
+        trace = FEWEST_EVENTS / effective_size(study, arms[1]) if chance else 1e-12 * abs(values[0])
+        if abs(values[1]) <= trace:
+            raise Unanswerable(
+                "data", "The ratio is undefined, as its second half is 0. Ask for the difference."
+            )
         value = float(values[0] / values[1])
         slopes = np.array([1, -value]) / values[1]
+    else:
+        slopes = np.array([1.0, -1.0])[: len(arms)]
+        value = float(slopes @ values)
     influence = slopes @ np.array([arm.influence for arm in arms])
     variance = float(covariance(study, influence[None])[0, 0])
     if chance and (len(arms) == 1 or not np.array_equal(arms[0].weights, arms[1].weights)):

@@ -87,10 +87,10 @@ def level_overlap(
     if study.earlier or (treated >= population.members).all():
         return {what: 0.0}
     chances = study.chances(levels, nodes)
-    shares = np.abs(population.shares) / np.abs(population.shares).sum()
     units = counts * (study.clusters / study.rows.total if study.clusters else 1)
     # Along a scale, the neighbouring levels speak for a corner that happens to be empty.
-    if not study.plan.scales and (unseen := shares @ _never(chances, recorded, units)) > most_unseen:
+    unseen = 0 if study.plan.scales else population.share_of(_never(chances, recorded, units))
+    if unseen > most_unseen:
         raise Unanswerable(
             "data",
             f"There is no overlap: going by {listing(nodes)}, {unseen:.0%} of the population is never "
@@ -98,7 +98,7 @@ def level_overlap(
         )
     cells = math.prod(study.rows.schema[node].size for node in levels)
     what += "" if study.observed.all() else " and an outcome"
-    return {what: float(shares @ (chances < min(RARE / cells, 0.6 * found / counts.sum())))}
+    return {what: population.share_of(chances < min(RARE / cells, 0.6 * found / counts.sum()))}
 
 
 def require_variation(study: Study, node: str, nodes: Nodes) -> None:
@@ -135,5 +135,4 @@ def _dose_overlap(
     model = study.dose_model(node, nodes)
     asked = study.under(question, [node])[node] - model.fitted
     outside = (asked < model.residuals.min()) | (asked > model.residuals.max())
-    shares = np.abs(population.shares) / np.abs(population.shares).sum()
-    return {f"{node} near the value asked about": float(shares @ outside)}
+    return {f"{node} near the value asked about": population.share_of(outside)}

@@ -39,12 +39,16 @@ class Population:
         """The weight of each row."""
         return self.weights * self.counts
 
+    def share_of(self, marked: np.ndarray) -> float:
+        """How much of the average rests on the marked rows. A curve gives some rows a negative weight."""
+        sizes = np.abs(self.shares)
+        return float(sizes / sizes.sum() @ marked)
+
     def mean(self, values: np.ndarray) -> tuple[float, np.ndarray]:
         """The average of `values`, and each observation's influence on it."""
         mean = float(self.shares @ values)
-        return mean, self.weights * (
-            values - mean if self.smoother is None else self.smoother.of(values).errors
-        )
+        errors = values - mean if self.smoother is None else self.smoother.of(values).errors
+        return mean, self.weights * errors
 
 
 def population(study: Study, question: Question, terms: Sequence[Term] = ()) -> Population:

@@ -23,6 +23,8 @@ from causalkit.regression.fitting import Fit, Response, regress
 from causalkit.regression.selection import ROWS_A_TERM, affordable_squares, flexible
 
 MOST_EXPANDED = 5_000_000
+LEAST_CHANCE = 1e-15
+"""A fitted chance is raised to this, so that it can be divided by."""
 OUTCOME_RIDGE = 0.1
 """Keeps a logistic model of a rare outcome from fitting it perfectly, and so from seeming certain."""
 
@@ -192,7 +194,7 @@ class Study:
                 [(node, level)] = levels.items()
                 if self.rows.schema[node].size == 2:
                     self._propensities[(node, 1 - level), nodes] = 1 - self._propensities[key]
-        return np.maximum(self._propensities[key], 1e-15)
+        return np.maximum(self._propensities[key], LEAST_CHANCE)
 
     def dose_model(self, node: str, nodes: Nodes) -> Fit:
         """A flexible regression of a continuous node on `nodes`."""
@@ -204,11 +206,9 @@ class Study:
     @cached_property
     def follow_up_model(self) -> Fit | None:
         """The chance that a row's outcome was recorded, or None if all were."""
-        return (
-            None
-            if self.observed.all()
-            else self.chance_model("follow-up", self.observed, self.plan.predictors)
-        )
+        if self.observed.all():
+            return None
+        return self.chance_model("follow-up", self.observed, self.plan.predictors)
 
     @cached_property
     def linear_outcome(self) -> Fit:
@@ -223,7 +223,7 @@ class Study:
         if (model := self.follow_up_model) is None:
             return 1.0
         values = {**self.values, **{node: np.full(len(self.counts), code) for node, code in levels.items()}}
-        return np.maximum(model.predict(model.at(values)), 1e-15)
+        return np.maximum(model.predict(model.at(values)), LEAST_CHANCE)
 
     def chances(self, levels: Mapping[str, int], nodes: Nodes) -> np.ndarray:
         """Each row's chance of having these levels, and an outcome too."""

@@ -13,6 +13,7 @@ from causalkit.falsification.wald import slopes, wald
 from causalkit.identification.formula import Formula, Probability, Ratio, Sum
 from causalkit.identification.verma import Constraint
 from causalkit.names import listing
+from causalkit.regression.fitting import gram
 
 ROWS_A_NODE = 25
 CURVED = 0.05
@@ -27,7 +28,7 @@ def linear_test(rows: Dataset, constraint: Constraint) -> Outcome:
             rows.total, f"The test needs discrete nodes alone or numbers alone, unlike {listing(unfit)} here."
         )
     values = standard_scores(rows, nodes).T
-    covariance = values.T @ (values * weights[:, None]) / rows.total
+    covariance = gram(values.T, weights) / rows.total
     if rows.total < ROWS_A_NODE * len(nodes) or np.linalg.eigvalsh(covariance)[0] < 1e-8:
         return untestable(rows.total, "There are too few rows, or one node is determined by the others.")
     if bent := _bent(values, weights, constraint.formula):
@@ -44,7 +45,7 @@ def linear_test(rows: Dataset, constraint: Constraint) -> Outcome:
     gradient = slopes(coefficients, covariance, entries).reshape(len(nodes), len(nodes), -1)
     influence = np.einsum("ri,ijk,rj->rk", values, gradient, values, optimize=True)
     influence -= weights @ influence / rows.total
-    spread = influence.T @ (influence * weights[:, None]) / rows.total / (rows.total - 2 * len(nodes))
+    spread = gram(influence.T, weights) / rows.total / (rows.total - 2 * len(nodes))
     return wald(
         coefficients(covariance[None])[0], spread, rows.total, "The relations are taken to be linear."
     )
@@ -90,4 +91,4 @@ def _straightness(target: np.ndarray, given: np.ndarray, weights: np.ndarray) ->
     scores = (left[:, :1] * left[:, 1:])[:, left[:, 1:].std(axis=0) > 1e-8]
     if not scores.size:
         return 1.0
-    return wald(weights @ scores, scores.T @ (scores * weights[:, None]), weights.sum()).p_value
+    return wald(weights @ scores, gram(scores.T, weights), weights.sum()).p_value

@@ -9,7 +9,7 @@ from causalkit.data import Dataset, Variable
 from causalkit.dependence.outcome import Outcome, untestable
 from causalkit.falsification.linear import linear_test
 from causalkit.falsification.wald import slopes, wald
-from causalkit.identification.evaluation import evaluate, marginals, supported
+from causalkit.identification.evaluation import evaluate, marginals, stratum_sizes, supported
 from causalkit.identification.formula import Probability
 from causalkit.identification.verma import Constraint
 
@@ -50,27 +50,23 @@ def _table_test(rows: Dataset, constraint: Constraint) -> Outcome:
     tally = marginals(counts, nodes)
 
     def has_rows(term: Probability) -> np.ndarray:
-        return tally(term.scope).sum(axis=tuple(range(-len(term.targets), 0)), keepdims=True) > 0
+        return stratum_sizes(tally(term.scope), term) > 0
 
     usable = supported(formula, tally, axes, has_rows).reshape(shape).sum(axis=2) >= LEAST_SUPPORT
     if usable.sum(axis=1).max() < 2 or shape[2] < 2:
         return untestable(rows.total, "Too many of the strata that the formula needs have no rows.")
 
     def contrasts(batch: np.ndarray) -> np.ndarray:
-        values = evaluate(formula, marginals(batch.reshape(-1, *counts.shape), nodes), axes).reshape(
-            -1, *shape
-        )
+        tables = batch.reshape(-1, *counts.shape)
+        values = evaluate(formula, marginals(tables, nodes), axes).reshape(-1, *shape)
         first = values[:, np.arange(len(usable)), usable.argmax(axis=1)]
         return (values - first[:, :, None])[:, usable, 1:].reshape(len(batch), -1)
 
     # A count in each cell keeps a stratum whose few rows agree from looking certain (Agresti and Caffo).
     padded = counts.ravel() + min(1, 0.25 * rows.total / counts.size)
     spread = slopes(contrasts, padded, np.diag(padded)) / np.sqrt(padded)[:, None]
-    note = (
-        ""
-        if usable.all()
-        else f"{(~usable).sum()} of {usable.size} settings rest on empty strata and are left out."
-    )
+    unused = (~usable).sum()
+    note = f"{unused} of {usable.size} settings rest on empty strata and are left out." if unused else ""
     return wald(contrasts(padded[None])[0], spread.T @ spread, rows.total, note)
 
 

@@ -52,11 +52,6 @@ def efficient_set(graph: Graph, x: Names, y: Names) -> Nodes | None:
     return graph.ordered(ancestors.intersection(connected(door.near, door.y, ancestors)))
 
 
-def find(graph: Graph, x: Names, y: Names) -> Nodes | None:
-    """The minimal valid set that lies within the efficient one, or None when no set is valid."""
-    return next(minimal_sets(graph, x, y), None)
-
-
 def minimal_sets(graph: Graph, x: Names, y: Names) -> Iterator[Nodes]:
     """Every minimal valid set, lazily, starting with the one nearest to `y`."""
     door = back_door(graph, x, y)

@@ -11,11 +11,10 @@ import networkx as nx
 from causalkit.display.card import MOST_ROWS
 from causalkit.errors import GraphError
 from causalkit.graph import adjustment, editing, equivalence, formats, kinds, roles, separation
-from causalkit.graph.edges import Edge, Kind, canonical
+from causalkit.graph.edges import Edge, Kind, Pair, canonical, pair_of
 from causalkit.graph.formats import dot, objects, text
 from causalkit.graph.independencies import Independency, basis, every
 from causalkit.graph.lazy import Lazy
-from causalkit.graph.marks import Pair
 from causalkit.graph.neighbours import Neighbours, causal_order, neighbours, reach
 from causalkit.graph.parts import MOST_EDGES, MOST_NODES, Parts, limit
 from causalkit.graph.paths import Path, paths
@@ -387,5 +386,5 @@ class Graph:
 
     def _parts(self) -> Parts:
         stated = None if self._kind == kinds.inferred(self._edges) else self._kind
-        marked = [edge for edge in self._edges if frozenset(edge[::2]) in self._marked]
+        marked = [edge for edge in self._edges if pair_of(edge) in self._marked]
         return Parts(list(self._nodes), list(self._edges), list(self._latent), stated, marked)

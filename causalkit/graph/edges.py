@@ -11,6 +11,9 @@ from causalkit.names import choose
 Edge = tuple[str, str, str]
 """`(a, mark, b)`, where the mark is a key of `ENDS`."""
 
+Pair = frozenset[str]
+"""An edge, whatever its marks."""
+
 Kind = Literal["dag", "admg", "cpdag", "pdag", "mag", "pag"]
 
 
@@ -30,6 +33,7 @@ ENDS = {
     "o-o": (End.CIRCLE, End.CIRCLE),
 }
 MIRRORED = {"<-": "->", "<-o": "o->"}
+BACKWARDS = {mark: mirrored for mirrored, mark in MIRRORED.items()}
 MARKS = (*ENDS, *MIRRORED)
 SYMMETRIC = frozenset(mark for mark, (near, far) in ENDS.items() if near is far)
 MARKS_OF: dict[Kind, frozenset[str]] = {
@@ -69,6 +73,11 @@ def between(a: str, near: End, far: End, b: str) -> Edge:
     raise GraphError(
         f"The edge between {a} and {b} has a circle and a tail, which only selection bias gives."
     )
+
+
+def pair_of(edge: Edge) -> Pair:
+    """The two nodes that an edge joins."""
+    return frozenset(edge[::2])
 
 
 def canonical(edge: Edge) -> Edge:

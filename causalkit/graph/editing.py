@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from causalkit.errors import GraphError
 from causalkit.graph import formats
-from causalkit.graph.edges import Edge, as_edge, canonical, spelt
+from causalkit.graph.edges import Edge, as_edge, canonical, pair_of, spelt
+from causalkit.graph.neighbours import Neighbours, neighbours
 from causalkit.graph.parts import MOST_EDGES, MOST_NODES, Parts, limit
 from causalkit.names import Names, as_names, listing
 
@@ -45,7 +46,7 @@ def edit(
 
     if twice := [name for name, count in Counter(map(new, nodes)).items() if count > 1]:
         raise GraphError(f"Two nodes would both be named {listing(twice)}. Give each its own name.")
-    marked = [edge for edge in stayed if frozenset(edge[::2]) in graph.marked] + added.conflicts
+    marked = [edge for edge in stayed if pair_of(edge) in graph.marked] + added.conflicts
     # An arrow in a MAG or a PAG allows for a hidden cause, so those never turn into DAGs unasked.
     keeps_kind = graph.kind in ("mag", "pag") or marked or not (added.edges or gone or dropped)
     return Parts(
@@ -81,9 +82,22 @@ def unroll(lagged: Any, steps: int, instant: Any) -> Parts:
 def do(graph: Graph, nodes: Names) -> Parts:
     """The parts of the graph in which nothing points into `nodes`."""
     graph.require("dag", "admg", to="intervene on a graph")
-    cut = set(graph.known(nodes))
-    kept = [(a, mark, b) for a, mark, b in graph.edges if b not in cut and not (mark == "<->" and a in cut)]
-    return Parts(list(graph.nodes), kept, list(graph.latent))
+    return Parts(list(graph.nodes), cut(graph, into=graph.known(nodes)), list(graph.latent))
+
+
+def cut(graph: Graph, into: Collection[str] = (), out_of: Collection[str] = ()) -> list[Edge]:
+    """The edges that are left when the arrows into some nodes, and out of others, are cut."""
+    into, out_of = set(into), set(out_of)
+    return [
+        (a, mark, b)
+        for a, mark, b in graph.edges
+        if b not in into and a not in (out_of if mark == "->" else into)
+    ]
+
+
+def after_cut(graph: Graph, into: Collection[str] = (), out_of: Collection[str] = ()) -> Neighbours:
+    """What `cut` leaves, for searches to read."""
+    return neighbours(graph.nodes, cut(graph, into, out_of))
 
 
 def find_edge(graph: Graph, item: object) -> Edge:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from causalkit.errors import GraphError
 from causalkit.graph import orientation
 from causalkit.graph.ancestral import maximal_edges
-from causalkit.graph.edges import Edge, Kind, spelt
-from causalkit.graph.marks import ARROW, Arrow, Marks, Pair
+from causalkit.graph.edges import Edge, Kind, Pair, pair_of, spelt
+from causalkit.graph.marks import ARROW, Arrow, Marks
 from causalkit.graph.orientation_rules import collider_path_starts
 from causalkit.graph.projection import project
 from causalkit.names import Names, listing
@@ -75,7 +75,7 @@ def conflicts(graph: Graph) -> tuple[Edge, ...]:
 def unseen_conflicts(graph: Graph, stated: Iterable[Edge]) -> frozenset[Pair]:
     """The pairs of the `stated` conflicts, or none if the edges already show every one of them."""
     graph.require("pdag", "pag", to="state a conflict in a graph")
-    pairs = frozenset(frozenset(edge[::2]) for edge in stated)
+    pairs = frozenset(map(pair_of, stated))
     undecided = {frozenset((a, b)) for a, mark, b in graph.edges if mark not in ("->", "<->")}
     if odd := sorted(" with ".join(sorted(pair)) for pair in pairs - undecided):
         raise GraphError(f"Only an undecided edge can be in conflict, and none joins {listing(odd)}.")
@@ -198,7 +198,7 @@ def _consistent(graph: Graph, marks: Marks) -> Marks:
 
 
 def _edges_in_conflict(graph: Graph, marks: Marks) -> tuple[Edge, ...]:
-    return tuple((a, mark, b) for a, mark, b in graph.edges if frozenset((a, b)) in marks.conflicts)
+    return tuple(edge for edge in graph.edges if pair_of(edge) in marks.conflicts)
 
 
 def _extensions(start: Marks) -> Iterator[Marks]:

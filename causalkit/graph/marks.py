@@ -8,13 +8,10 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from causalkit.graph.edges import ENDS, Edge, End
+from causalkit.graph.edges import ENDS, Edge, End, Pair
 
 TAIL, ARROW, CIRCLE = End.TAIL, End.ARROW, End.CIRCLE
 _MARK_OF = {ends: mark for mark, ends in ENDS.items()}
-
-Pair = frozenset[str]
-"""An edge, whatever its marks."""
 
 
 class Arrow(NamedTuple):

@@ -40,6 +40,15 @@ def reach(steps: Mapping[str, Iterable[str]], start: Iterable[str], avoid: Colle
     return found
 
 
+def within(steps: Mapping[str, Iterable[str]], start: Iterable[str], nodes: set[str]) -> set[str]:
+    """`start`, and every node that `steps` lead to from there without leaving `nodes`."""
+    found = frontier = set(start)
+    while frontier:
+        frontier = nodes.intersection(other for node in frontier for other in steps[node]) - found
+        found |= frontier
+    return found
+
+
 def causal_order(near: Neighbours) -> tuple[str, ...]:
     """The nodes, causes first and otherwise as listed. Those on or below a cycle are left out."""
     nodes = list(near.parents)

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import networkx as nx
 
-from causalkit.graph.edges import End
-from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks, Pair
+from causalkit.graph.edges import End, Pair
+from causalkit.graph.marks import ARROW, CIRCLE, TAIL, Arrow, Marks
 from causalkit.graph.orientation_rules import IsCollider, discriminating_rule, local_rules, tail_rules
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 
 from causalkit.graph import equivalence
-from causalkit.graph.edges import ENDS, MIRRORED, Edge, End
+from causalkit.graph.edges import BACKWARDS, ENDS, Edge, End
 from causalkit.graph.lazy import Lazy
 from causalkit.graph.separation import Nodes, disjoint, separated
 from causalkit.names import Names, listing, quoted
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from causalkit.display.drawing import Drawing
     from causalkit.graph.core import Graph
 
-_BACKWARDS = {mark: mirrored for mirrored, mark in MIRRORED.items()}
+
 _START, _FINISH = 0, 1
 
 
@@ -72,7 +72,7 @@ class Path:
 
     def __repr__(self) -> str:
         steps = [
-            f"{mark if b == node else _BACKWARDS.get(mark, mark)} {quoted(node)}"
+            f"{mark if b == node else BACKWARDS.get(mark, mark)} {quoted(node)}"
             for node, (_, mark, b) in zip(self.nodes[1:], self.edges, strict=True)
         ]
         state = {True: "open", False: "blocked", None: "undecided"}[self.open]

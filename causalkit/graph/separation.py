@@ -26,7 +26,7 @@ def separated(graph: Graph, x: Names, y: Names, given: Names) -> bool:
     return blocks(graph.settled, x, y, set(given))
 
 
-def blocks(near: Neighbours, x: Nodes, y: Nodes, given: Collection[str]) -> bool:
+def blocks(near: Neighbours, x: Collection[str], y: Collection[str], given: Collection[str]) -> bool:
     """`separated`, for sets that are already checked."""
     return set(y).isdisjoint(connected(near, x, given))
 

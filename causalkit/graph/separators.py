@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from causalkit.graph.lazy import Lazy
-from causalkit.graph.neighbours import Neighbours, reach
-from causalkit.graph.separation import Nodes, blocks, disjoint
+from causalkit.graph.neighbours import Neighbours, reach, within
+from causalkit.graph.separation import Nodes, blocks, connected, disjoint
 from causalkit.names import Names, listing
 
 if TYPE_CHECKING:
@@ -46,6 +46,21 @@ def minimal_separators(near: Neighbours, x: Nodes, y: Nodes, allowed: Collection
             pending += [(side | {node}, barred.union(free[:index])) for index, node in enumerate(free)]
 
 
+def nearest_separator(
+    near: Neighbours, x: str, y: Nodes, allowed: set[str], given: Collection[str]
+) -> set[str] | None:
+    """`given` and a minimal part of `allowed`, as near to `y` as can be, that separate `x` from `y`.
+
+    networkx finds the same set, but in quadratic time (van der Zander and Liśkiewicz 2020).
+    """
+    ancestors = (reach(near.parents, [x, *y, *given]) & allowed).difference([x], y).union(given)
+    reached = set(connected(near, y, ancestors))
+    if x in reached:
+        return None
+    shield = (ancestors & reached).union(given)
+    return shield.intersection(connected(near, [x], shield)).union(given)
+
+
 def all_separators(near: Neighbours, x: Nodes, y: Nodes, allowed: Sequence[str]) -> Iterator[Nodes]:
     """Each subset of `allowed` that separates, minimal or not."""
     pending: list[tuple[Nodes, int]] = [((), 0)]
@@ -64,10 +79,10 @@ def all_separators(near: Neighbours, x: Nodes, y: Nodes, allowed: Sequence[str])
 def moral(near: Neighbours, ancestors: set[str]) -> dict[Any, list[Any]]:
     """The moral graph of an ancestral set. A numbered hub stands for each clique, to keep it sparse."""
     links: dict[Any, list[Any]] = {node: [] for node in ancestors}
-    others, placed = near.parents.keys() - ancestors, set[str]()
+    placed: set[str] = set()
     for hub, node in enumerate(ancestors):
         if node not in placed:
-            district = reach(near.siblings, [node], avoid=others)
+            district = within(near.siblings, [node], ancestors)
             placed |= district
             links[hub] = list(district.union(*(near.parents[member] for member in district)))
             for member in links[hub]:

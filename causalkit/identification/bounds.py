@@ -13,6 +13,8 @@ from causalkit.query import readout
 from causalkit.query.question import Is, Question
 from causalkit.task import Task
 
+OF_SAMPLE = "The bounds are those of this sample, and have sampling error of their own."
+
 
 def natural(task: Task, treatments: Sequence[str]) -> Range | None:
     """Rows that had the treatment show their outcome under it; the others could show any (Manski 1990)."""

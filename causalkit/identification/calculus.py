@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from causalkit.display.card import Card, Shown
 from causalkit.errors import QueryError
 from causalkit.graph import Graph
-from causalkit.graph.edges import Edge
-from causalkit.graph.neighbours import Neighbours, neighbours, reach
-from causalkit.graph.separation import connected, disjoint
+from causalkit.graph.editing import after_cut, cut
+from causalkit.graph.neighbours import reach
+from causalkit.graph.separation import blocks, disjoint
 from causalkit.names import Names, choose, listing, quoted
 
 Nodes = Collection[str]
@@ -63,31 +63,7 @@ def do_rule(graph: Graph, number: int, y: Names, z: Names, *, do: Names = (), gi
 
 def applies(graph: Graph, rule: int, y: Nodes, z: Nodes, do: Nodes = (), given: Nodes = ()) -> bool:
     """The verdict of `do_rule` alone, for searches."""
-    after = neighbours(graph.nodes, cut(graph, *_cuts(graph, rule, z, do, given)))
-    return set(y).isdisjoint(connected(after, z, {*do, *given}))
-
-
-def cut(graph: Graph, into: Nodes = (), out_of: Nodes = ()) -> list[Edge]:
-    """The edges that are left when the arrows into some nodes, and out of others, are cut."""
-    into, out_of = set(into), set(out_of)
-    return [
-        (a, mark, b)
-        for a, mark, b in graph.edges
-        if b not in into and a not in (out_of if mark == "->" else into)
-    ]
-
-
-def nearest_separator(near: Neighbours, x: str, y: Nodes, allowed: set[str], given: Nodes) -> set[str] | None:
-    """`given` and a minimal part of `allowed`, as near to `y` as can be, that separate `x` from `y`.
-
-    networkx finds the same set, but in quadratic time (van der Zander and Liśkiewicz 2020).
-    """
-    ancestors = (reach(near.parents, [x, *y, *given]) & allowed).difference([x], y).union(given)
-    reached = set(connected(near, y, ancestors))
-    if x in reached:
-        return None
-    shield = (ancestors & reached).union(given)
-    return shield.intersection(connected(near, [x], shield)).union(given)
+    return blocks(after_cut(graph, *_cuts(graph, rule, z, do, given)), z, y, {*do, *given})
 
 
 def spell(targets: Nodes, do: Nodes = (), given: Nodes = ()) -> str:

@@ -4,11 +4,11 @@ import networkx as nx
 
 from causalkit.graph import Graph, equivalence
 from causalkit.graph.adjustment import BackDoor, back_door, efficient_set
-from causalkit.graph.neighbours import neighbours, reach
+from causalkit.graph.editing import after_cut
+from causalkit.graph.neighbours import reach
 from causalkit.graph.projection import with_latents
 from causalkit.graph.separation import Nodes, blocks, connected
-from causalkit.graph.separators import moral
-from causalkit.identification.calculus import cut, nearest_separator
+from causalkit.graph.separators import moral, nearest_separator
 from causalkit_adapters.dowhy import DoWhyAdapter
 
 
@@ -39,12 +39,11 @@ def front_door(graph: Graph, x: Nodes, y: Nodes) -> Nodes | None:
     subsets would not (Jeong, Tian and Bareinboim 2022).
     """
     parents = graph.neighbours.parents
-    confounded = set(connected(neighbours(graph.nodes, cut(graph, out_of=x)), x, ()))
+    confounded = set(connected(after_cut(graph, out_of=x), x, ()))
     candidates = set(graph.observed).difference(y, confounded)
 
     def failing(mediators: set[str]) -> set[str]:
-        after = neighbours(graph.nodes, cut(graph, out_of=mediators))
-        return mediators.intersection(connected(after, y, x))
+        return mediators.intersection(connected(after_cut(graph, out_of=mediators), y, x))
 
     while True:
         beyond = reach(parents, y, avoid=candidates)
@@ -69,7 +68,7 @@ def sequential_covariates(graph: Graph, x: Nodes, y: Nodes, given: Nodes = ()) -
         return None
     past, stages = set(given), []
     for stage, treatment in enumerate(x):
-        after = neighbours(graph.nodes, cut(graph, into=x[stage + 1 :], out_of=[treatment]))
+        after = after_cut(graph, into=x[stage + 1 :], out_of=[treatment])
         earlier = set(graph.observed).difference(graph.descendants(x[stage:]))
         found = nearest_separator(after, treatment, y, earlier, past)
         if found is None:

@@ -3,11 +3,12 @@
 The graph has no latent nodes here, only `<->` edges (Tian and Pearl 2002).
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
 
 from causalkit.graph import Graph
+from causalkit.graph.neighbours import within
 from causalkit.identification.formula import Formula, probability, product, ratio, total
 
 
@@ -42,15 +43,6 @@ def observed_factor(graph: Graph, district: Collection[str]) -> CFactor:
         blanket = family(graph, within(graph.neighbours.siblings, [node], earlier)) - {node}
         factors.append(probability([node], graph.ordered(blanket)))
     return CFactor(nodes, product(reversed(factors)))
-
-
-def within(steps: Mapping[str, Iterable[str]], start: Iterable[str], nodes: set[str]) -> set[str]:
-    """`start`, and every node that `steps` lead to from there without leaving `nodes`."""
-    found = frontier = set(start)
-    while frontier:
-        frontier = nodes.intersection(other for node in frontier for other in steps[node]) - found
-        found |= frontier
-    return found
 
 
 def family(graph: Graph, nodes: Collection[str]) -> set[str]:

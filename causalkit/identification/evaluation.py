@@ -38,6 +38,11 @@ def marginals(joint: np.ndarray, nodes: Sequence[str]) -> Tally:
     return lambda scope: contract([(tuple(nodes), joint)], scope)
 
 
+def stratum_sizes(counts: np.ndarray, term: Probability) -> np.ndarray:
+    """The rows in each stratum of a term, from a table over its scope. The targets keep an axis of 1."""
+    return counts.sum(axis=tuple(range(-len(term.targets), 0)), keepdims=True)
+
+
 def _evaluator(
     table: Callable[[Probability], np.ndarray], denominators: Callable[[Formula], Factor] | None = None
 ) -> Callable[[Formula], Factor]:
@@ -56,9 +61,9 @@ def _evaluator(
 
 
 def _conditional(tally: Tally, term: Probability) -> np.ndarray:
-    counts, targets = tally(term.scope), range(-len(term.targets), 0)
-    uniform = 1 / math.prod(counts.shape[axis] for axis in targets)
-    return _divide(counts, counts.sum(axis=tuple(targets), keepdims=True), uniform)
+    counts = tally(term.scope)
+    uniform = 1 / math.prod(counts.shape[-len(term.targets) :])
+    return _divide(counts, stratum_sizes(counts, term), uniform)
 
 
 def _divide(above: np.ndarray | float, below: np.ndarray, otherwise: float = 0.0) -> np.ndarray:

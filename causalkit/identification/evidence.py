@@ -20,9 +20,8 @@ def timed(task: Task) -> tuple[Conditions, Conditions]:
     question = task.single
     affected = equivalence.possible_descendants(task.model.graph, question.treatments) if question.do else ()
     before = {str(node): seen for node, seen in question.given.items() if node not in affected}
-    return {**question.factual, **before}, {
-        str(node): seen for node, seen in question.given.items() if node in affected
-    }
+    after = {str(node): seen for node, seen in question.given.items() if node in affected}
+    return {**question.factual, **before}, after
 
 
 def possibly(rows: Dataset, conditions: Conditions) -> np.ndarray:

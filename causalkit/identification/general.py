@@ -7,13 +7,12 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from causalkit.graph import Graph
-from causalkit.graph.neighbours import reach
+from causalkit.graph.neighbours import reach, within
+from causalkit.graph.separation import Nodes
 from causalkit.identification.calculus import applies, spell
-from causalkit.identification.districts import observed_factor, within
+from causalkit.identification.districts import observed_factor
 from causalkit.identification.formula import Formula, Step, conditional, probability, product, total
 from causalkit.names import listing
-
-Nodes = tuple[str, ...]
 
 
 class Hedge(NamedTuple):

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from causalkit.graph import Graph
-from causalkit.graph.neighbours import neighbours
+from causalkit.graph.editing import after_cut
 from causalkit.graph.separation import disjoint
-from causalkit.identification.calculus import cut, nearest_separator
+from causalkit.graph.separators import nearest_separator
 from causalkit.names import Names, listing
 
 
@@ -33,7 +33,7 @@ def instruments(graph: Graph, treatment: Names, outcome: Names, given: Names = (
     earlier = set(graph.observed).difference(graph.descendants([*treatment, *outcome]))
     if not earlier.issuperset(given):
         return []
-    without_effect = neighbours(graph.nodes, cut(graph, out_of=treatment))
+    without_effect = after_cut(graph, out_of=treatment)
     found = []
     for node in graph.ordered(earlier.difference(given)):
         # The separator nearest the outcome is the last to cut the node off from the treatment.

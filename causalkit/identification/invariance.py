@@ -3,7 +3,7 @@
 from causalkit.graph import Graph, equivalence, orientation
 from causalkit.graph.marks import Arrow
 from causalkit.graph.neighbours import Neighbours
-from causalkit.graph.separation import Nodes, connected, disjoint
+from causalkit.graph.separation import Nodes, blocks, disjoint
 from causalkit.identification.patterns import members_around
 from causalkit.names import Names
 
@@ -48,7 +48,7 @@ def _invariant_in_class(graph: Graph, target: Nodes, given: Nodes, node: str) ->
         marks.edges(), nodes=graph.nodes, kind="pag" if marks.hidden else "pdag", conflicts=graph.conflicts
     )
     rest = Neighbours(*(_without(steps, node, blocked) for steps in turned.settled))
-    return set(target).isdisjoint(connected(rest, [node], set(given) - {node}))
+    return blocks(rest, [node], target, set(given) - {node})
 
 
 def _without(steps: dict[str, list[str]], node: str, others: set[str]) -> dict[str, list[str]]:

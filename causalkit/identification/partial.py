@@ -38,7 +38,7 @@ def answer(task: Task, identification: Identification) -> Answer:
     if limits is None:
         return refused
     refused = replace(refused, engine="natural bounds", limits=limits).noting(
-        assumptions=["The bounds are those of this sample, and have sampling error of their own."],
+        assumptions=[bounds.OF_SAMPLE],
         rows_used=round(task.rows.total),
     )
     return _sharpened(refused, task, found)

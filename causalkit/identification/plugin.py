@@ -10,7 +10,7 @@ import numpy as np
 from causalkit.answer import Range
 from causalkit.contraction import Factor, contract
 from causalkit.identification.counts import Counts
-from causalkit.identification.evaluation import Tally, evaluate, supported
+from causalkit.identification.evaluation import Tally, evaluate, stratum_sizes, supported
 from causalkit.identification.formula import Formula, Probability
 from causalkit.query import readout
 from causalkit.query.question import Question
@@ -59,7 +59,7 @@ class PlugIn:
 
     def rows_in(self, term: Probability) -> np.ndarray:
         """How many rows inform each stratum of a term."""
-        return self.counts.rows.tally(term.scope).sum(axis=tuple(range(-len(term.targets), 0)), keepdims=True)
+        return stratum_sizes(self.counts.rows.tally(term.scope), term)
 
     def limits(self) -> Range:
         """For a formula with no division: the empty strata move their own share of the answer and no more."""

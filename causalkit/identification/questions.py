@@ -54,11 +54,9 @@ def _identify_one(graph: Graph, query: Query) -> Identification:
 
     one_world = len(set(worlds)) == 1 and not any(isinstance(v, World) for v in (*evidence, *do.values()))
     if one_world and not changed:
-        return (
-            found
-            if found.targets
-            else replace(found, label=spell(list(map(node_of, query.targets)), found.do, found.given))
-        )
+        if found.targets:
+            return found
+        return replace(found, label=spell(list(map(node_of, query.targets)), found.do, found.given))
     takers = one_world and len(do) == 1 and changed == do.keys() and affected.isdisjoint(evidence)
     return replace(among_takers(found) if takers else not_shown(found), label=str(query))
 

@@ -79,7 +79,7 @@ def _on_known_graph(asked: Identification, stated: Graph) -> Identification:
     if hedge := general.find_hedge(visible, y, x, asked.given):
         return _hedged(asked, hedge)
     if not asked.given and (mediators := criteria.front_door(graph, x, y)):
-        return _front_door(asked, mediators)
+        return by_front_door(asked, mediators)
     if len(x) > 1 and (covariates := criteria.sequential_covariates(graph, x, y, asked.given)):
         return _g_formula(asked, covariates)
     formula, steps = general.derive(visible, y, x, asked.given)
@@ -161,7 +161,8 @@ def _adjusted(asked: Identification, adjustment: Nodes) -> Identification:
     return _solved(found, total(adjustment, product(terms)), Step(why))
 
 
-def _front_door(asked: Identification, mediators: Nodes) -> Identification:
+def by_front_door(asked: Identification, mediators: Nodes) -> Identification:
+    """The verdict by the front-door formula, for `mediators` that meet its criterion."""
     x, y = asked.treatments, asked.targets
     first = probability(mediators, x)
     second = total(x, product([probability(y, x + mediators), probability(x)]))
@@ -179,9 +180,8 @@ def _g_formula(asked: Identification, covariates: tuple[Nodes, ...]) -> Identifi
     for treatment, added in zip(asked.treatments, covariates, strict=True):
         factors.append(probability(added, past))
         past += added
-        steps.append(
-            Step(f"{treatment} is as good as randomised" + f" given {listing(past)}" * bool(past) + ".")
-        )
+        given = f" given {listing(past)}" if past else ""
+        steps.append(Step(f"{treatment} is as good as randomised{given}."))
         past += (treatment,)
     formula = total(sum(covariates, ()), product([probability(asked.targets, past), *reversed(factors)]))
     return _solved(replace(asked, strategy="g-formula", covariates=covariates), formula, *steps)

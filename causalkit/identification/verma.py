@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from html import escape
 
 from causalkit.graph import Graph
-from causalkit.graph.neighbours import reach
+from causalkit.graph.neighbours import reach, within
 from causalkit.graph.projection import project
-from causalkit.identification.districts import CFactor, family, observed_factor, within
+from causalkit.identification.districts import CFactor, family, observed_factor
 from causalkit.identification.formula import Formula, conditional
 from causalkit.names import listing
 

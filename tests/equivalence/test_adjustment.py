@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from causalkit import Graph, GraphError
-from causalkit.graph import adjustment
 from causalkit.graph.projection import with_latents
 from tests.oracles.classes import adjusts_by_definition, dags_by_definition, random_pdag, subsets
 from tests.oracles.graphs import random_admg, random_dag
@@ -21,7 +20,7 @@ def check(graph, members, x, y):
     valid = [z for z in candidates if all(adjusts_by_definition(dag, x, y, z) for dag in members)]
     minimal = [z for z in valid if not any(set(other) < set(z) for other in valid)]
     assert [z for z in candidates if graph.is_adjustment_set(x, y, z)] == valid
-    assert adjustment.find(graph, x, y) in (minimal or [None])
+    assert next(graph.adjustment_sets(x, y), None) in (minimal or [None])
     assert graph.efficient_adjustment_set(x, y) in (valid or [None])
     assert sorted(graph.adjustment_sets(x, y)) == sorted(minimal)
 
@@ -79,8 +78,8 @@ def test_the_efficient_set_has_the_least_variance():
 def test_a_conflict_matters_only_to_the_questions_that_turn_on_it():
     graph = Graph("A -> B -- C <- D; Z -> X -> Y <- Z; B -> X; C -> W")
     assert list(graph.adjustment_sets("X", "Y")) == [("Z",)]
-    assert adjustment.find(graph, "B", "C") is None
-    assert adjustment.find(graph, "B", "W") is None
+    assert list(graph.adjustment_sets("B", "C")) == []
+    assert list(graph.adjustment_sets("B", "W")) == []
 
 
 def test_bad_questions():
