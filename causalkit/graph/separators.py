@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from causalkit.graph.lazy import Lazy
-from causalkit.graph.neighbours import Neighbours, reach, within
+from causalkit.graph.neighbours import Neighbours, reach
 from causalkit.graph.separation import Nodes, blocks, connected, disjoint
 from causalkit.names import Names, listing
 
@@ -79,10 +79,10 @@ def all_separators(near: Neighbours, x: Nodes, y: Nodes, allowed: Sequence[str])
 def moral(near: Neighbours, ancestors: set[str]) -> dict[Any, list[Any]]:
     """The moral graph of an ancestral set. A numbered hub stands for each clique, to keep it sparse."""
     links: dict[Any, list[Any]] = {node: [] for node in ancestors}
-    placed: set[str] = set()
+    others, placed = near.parents.keys() - ancestors, set[str]()
     for hub, node in enumerate(ancestors):
         if node not in placed:
-            district = within(near.siblings, [node], ancestors)
+            district = reach(near.siblings, [node], avoid=others)
             placed |= district
             links[hub] = list(district.union(*(near.parents[member] for member in district)))
             for member in links[hub]:
