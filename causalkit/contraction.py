@@ -26,7 +26,7 @@ MOST_WORK = 2 * 10**10
 SAFE_TOTAL = 1e-200
 """A total above this lost nothing that matters to underflow."""
 
-_CHUNK_CELLS = 2**19
+_CHUNK_CELLS = 2**21
 _WORTH_BLAS = 50_000
 _ONE: Factor = ((), np.ones(()))
 

@@ -43,6 +43,9 @@ class Model(Shown):
     graph: Graph
     schema: Schema
     """The type and states of each node, which every engine works from."""
+    specified: Mapping[str, Kernel]
+    """The kernels as the user gave them."""
+    types: Mapping[str, str]
     kernels: Kernels
     rows: Dataset | None = None
     """The model's own encoded copy of the data that it was fitted on."""
@@ -58,17 +61,25 @@ class Model(Shown):
         *,
         types: Mapping[str, str] | None = None,
     ) -> None:
-        self.graph = graph if isinstance(graph, Graph) else Graph(graph)
-        self.specified = binding.checked(self.graph, kernels)
-        self.types = dict(zip(self.graph.known(list(types or ())), (types or {}).values(), strict=True))
-        self.schema, _ = binding.declarations(self.graph, self.specified)
-        families = binding.families(self.graph, self.schema)
+        graph = graph if isinstance(graph, Graph) else Graph(graph)
+        specified = binding.checked(graph, kernels)
+        schema = binding.presumed(graph, specified) | binding.declarations(graph, specified)[0]
+        families = binding.families(graph, schema)
         given = {
-            n: binding.bound(k, families[n])
-            for n, k in self.specified.items()
-            if k.complete and n in families
+            n: binding.bound(k, families[n]) for n, k in specified.items() if k.complete and n in families
         }
-        self.kernels = Kernels(given, chosen=frozenset(given), guessed=binding.guessed(self.graph, given))
+        vars(self).update(
+            graph=graph,
+            specified=specified,
+            types=dict(zip(graph.known(list(types or ())), (types or {}).values(), strict=True)),
+            schema=schema,
+            kernels=Kernels(given, chosen=frozenset(given), guessed=binding.guessed(graph, given)),
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(
+            f"A model is immutable, so its {name} cannot be set. Build a new one, or use replace()."
+        )
 
     @classmethod
     def from_pgmpy(cls, network: Any) -> Model:

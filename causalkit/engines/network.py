@@ -89,7 +89,7 @@ def needs(graph: Graph, question: Question) -> tuple[tuple[str, ...], tuple[str,
         tuple(node for node, setting in do if isinstance(setting, Is | Each)),
         tuple((node, setting.family.inputs) for node, setting in do if isinstance(setting, Kernel)),
         question.conditions,
-        tuple(node for node in question.conditions if _exact(question, node)),
+        question.pinned,
     )
 
 
@@ -108,9 +108,9 @@ def network(model: Model, question: Question, nodes: Iterable[str]) -> Network:
     known = {
         node: rows_of(setting) for node, setting in question.do.items() if isinstance(setting, Is | Each)
     }
-    vague = {}
+    vague, pinned = {}, set(question.pinned)
     for node in question.conditions:
-        if _exact(question, node) and node not in known:
+        if node in pinned and node not in known:
             known[node] = rows_of(question.given[node])
         elif node not in known and any(node in kernel.family.names for kernel in kernels.values()):
             vague[node] = question.given[node]
@@ -136,13 +136,6 @@ def rows_of(condition: Any) -> np.ndarray:
     if isinstance(condition, Each):
         return condition.values
     return np.array([condition.value], dtype=object if isinstance(condition.value, str) else None)
-
-
-def _exact(question: Question, node: str) -> bool:
-    seen = question.given[node]
-    return isinstance(seen, Is) or (
-        isinstance(seen, Each) and bool(question.variable(node).present(seen.values).all())
-    )
 
 
 @lru_cache(maxsize=256)

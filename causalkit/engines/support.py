@@ -26,15 +26,16 @@ def ruled_out(task: Task) -> Any:
     model, question = task.model, task.single
     if not question.given:
         return np.False_
-    # Only a kernel that can rule a state out matters here, and the rest may be left out.
-    _, aside = needs(model.graph, question)
-    strict = [
-        node for node in aside if node not in question.do and _may_rule_out(model.kernels.ready.get(node))
-    ]
+    # Only a kernel that can rule a state out matters here, and only if the evidence bears on its node.
+    strict, borne = [], set(question.conditions)
+    for node in reversed(needs(model.graph, question)[1]):
+        if node in borne and node not in question.do and _may_rule_out(model.kernels.ready.get(node)):
+            strict.append(node)
+            borne.update(model.kernels[node].family.inputs)
     if not strict:
         return contradicted(question)
     try:
-        rest = network(model, question, strict)
+        rest = network(model, question, reversed(strict))
         return contradicted(question) | (exact.log_evidence(rest) == -np.inf)
     except TooLarge:
         return contradicted(question)

@@ -44,7 +44,11 @@ def answer(task: Task, found: Identification, context: Sequence[str]) -> Answer:
         return Answer(question=task.question, engine="", refusal=Refusal("method", reason))
     order = [*context, *found.adjustment, *found.treatments, *question.outcomes, *question.treatments]
     order = list(dict.fromkeys(order))
-    model = type(task.model)(Graph(combinations(order, 2), nodes=order)).fit(task.rows, seed=task.seed)
+    dag = Graph(combinations(order, 2), nodes=order)
+    if not question.do and any(map(task.rows.has_gaps, order)):
+        # Why a cell is empty may turn on any other column, so then all of them must be in the model.
+        dag = stand_in(task.model.graph, ()) or dag
+    model = type(task.model)(dag).fit(task.rows, seed=task.seed)
     answered = kernels.answer(replace(task, model=model))
     return replace(answered, formula=None if question.soft else lambda: found.formula, picture=found.draw)
 
@@ -55,7 +59,9 @@ def stand_in(graph: Graph, treatments: Sequence[str]) -> Graph | None:
     Each node's parents are its Markov pillow (Tian and Pearl 2002). Cutting a treatment's factor out is
     then right if nothing after it shares its district. None if no order allows that.
     """
-    mixed = project(equivalence.member(graph) if graph.kind in ("cpdag", "pdag", "pag") else graph)
+    member = equivalence.member(graph) if graph.kind in ("cpdag", "pdag", "pag") else graph
+    # Read as it stands, a MAG is one of the causal graphs that it stands for.
+    mixed = project(Graph(member.edges, nodes=member.nodes, latent=member.latent))
     later = set(mixed.descendants(treatments))
     order = sorted(mixed.order, key=later.__contains__)
     confounded = nx.Graph((a, b) for a, mark, b in mixed.edges if mark == "<->")

@@ -72,6 +72,12 @@ class Regression(Kernel):
     def inputs(self) -> tuple[str, ...]:
         return super().inputs if self.weights is not None or self._stated is None else tuple(self._stated[1])
 
+    @property
+    def sloped(self) -> list[str]:
+        """The parents that were given a number, not a number for each state."""
+        stated = self._stated[1] if self._stated else {}
+        return [name for name, coefficient in stated.items() if not isinstance(coefficient, Mapping)]
+
     @cached_property
     def terms(self) -> tuple[Term, ...]:
         return tuple(

@@ -6,6 +6,7 @@ from causalkit.data import Schema, Variable
 from causalkit.errors import ModelError
 from causalkit.graph import Graph
 from causalkit.kernels import Family, Kernel
+from causalkit.kernels.regression import Regression
 from causalkit.names import listing
 
 
@@ -44,6 +45,12 @@ def declarations(graph: Graph, kernels: Mapping[str, Kernel]) -> tuple[dict[str,
     # A learned kernel also remembers its parents, whose states it must find in the same order again.
     remembered = [p for kernel in kernels.values() if kernel.observations for p in kernel.family.parents]
     return {parent.name: parent for parent in remembered if parent.name in graph} | variables, types
+
+
+def presumed(graph: Graph, kernels: Mapping[str, Kernel]) -> dict[str, Variable]:
+    """Until data say more, a node with no kernel is a number if a regression gives it a slope."""
+    sloped = {name for kernel in kernels.values() if isinstance(kernel, Regression) for name in kernel.sloped}
+    return {n: Variable(n, "continuous") for n in graph.observed if n in sloped and n not in kernels}
 
 
 def families(graph: Graph, schema: Schema) -> dict[str, Family]:

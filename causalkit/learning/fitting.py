@@ -35,7 +35,12 @@ def fit(
     if nodes is None:
         columns = graph.observed
     else:
-        declared = {**declared, **model.schema}
+        guesses = binding.presumed(graph, model.specified) if model.rows is None else {}
+        declared |= {
+            n: variable
+            for n, variable in model.schema.items()
+            if variable != guesses.get(n) or n in model.kernels
+        }
         columns = tuple(name for name in (*graph.parents(nodes), *nodes) if name not in graph.latent)
     for node, kind in types.items():
         settled = declared[node].type if node in declared else implied.get(node, kind)

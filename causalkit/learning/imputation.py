@@ -18,9 +18,9 @@ from causalkit.kernels.regression import Regression
 from causalkit.learning import information
 from causalkit_adapters.laws import Normal
 
-FILLED_ROWS = 100_000
-FEWEST_COPIES, MOST_COPIES = 10, 200
-ROUNDS, MOST_ITERATIONS = 8, 12
+FILLED_ROWS = 50_000
+FEWEST_COPIES, MOST_COPIES = 20, 200
+ROUNDS, MOST_ITERATIONS = 3, 30
 """The copies are drawn afresh in each round, from kernels that are nearer the truth."""
 TOLERANCE = 1e-6
 STEP = 1e-3
@@ -60,9 +60,12 @@ def learn(kernels: Kernels, learned: Sequence[str], rows: Dataset, seed: int) ->
         np.cumsum(copies) - copies,
         {**kernels, **{node: _core(kernels[node]) for node in learned}},
     )
-    guesses: dict[str, Normal] = {}
+    repeated = rows.take(source)
+    linear = [node for node, kernel in current.items() if isinstance(kernel, Linear) and rows.has_gaps(node)]
+    weighted = repeated
     for _ in range(ROUNDS):
-        filled, log_proposal = _filled(current, rows.take(source), guesses, rng)
+        guesses = {node: _guess(node, repeated, weighted) for node in linear}
+        filled, log_proposal = _filled(current, repeated, guesses, rng)
         previous = -np.inf
         for _ in range(MOST_ITERATIONS):
             logs = sum(_log_prob(kernel, filled) for kernel in current.values()) - log_proposal
@@ -74,10 +77,6 @@ def learn(kernels: Kernels, learned: Sequence[str], rows: Dataset, seed: int) ->
                 break
             weighted, previous = replace(filled, counts=filled.weights * shares), score
             current |= {node: current[node].fit(weighted.natural([node]), seed) for node in learned}
-        linear = [
-            node for node, kernel in current.items() if isinstance(kernel, Linear) and rows.has_gaps(node)
-        ]
-        guesses = {node: _guess(filled[node], shares, source, current[node].sd) for node in linear}
 
     def final(node: str) -> Table | Regression:
         """Only complete families vouch that a combination of parents was seen."""
@@ -116,11 +115,19 @@ def _filled(
     return replace(rows, columns=columns), log_proposal
 
 
-def _guess(values: np.ndarray, shares: np.ndarray, source: np.ndarray, sd: float) -> Normal:
-    """Where the last round put each cell. Drawn from its kernel alone, too few copies fit its effects."""
-    mean = np.bincount(source, shares * values)[source]
-    variance = np.bincount(source, shares * (values - mean) ** 2)[source]
-    return Normal(mean, np.sqrt(1.2 * variance + (sd / 20) ** 2))
+def _guess(node: str, rows: Dataset, filled: Dataset) -> Normal:
+    """A regression of the node on all else that each row shows. Its kernel alone ignores its effects."""
+    columns = [np.ones(len(rows))]
+    for name, variable in rows.schema.items():
+        if name != node and variable.discrete:
+            columns += [rows[name] == code for code in range(variable.size)]
+        elif name != node:
+            standard = (rows[name] - np.nanmean(rows[name])) / (np.nanstd(rows[name]) or 1)
+            columns += [np.nan_to_num(standard), np.isnan(standard)]
+    design, weights = np.column_stack(columns), filled.weights * filled.present([node])
+    values = np.nan_to_num(filled[node])
+    mean = design @ np.linalg.lstsq(design.T * weights @ design, design.T @ (weights * values))[0]
+    return Normal(mean, np.full(len(rows), np.sqrt(1.2 * np.average((values - mean) ** 2, weights=weights))))
 
 
 def _log_prob(kernel: Any, rows: Dataset) -> np.ndarray:

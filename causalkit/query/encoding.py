@@ -36,11 +36,12 @@ def key(key: Key, model: Model) -> Key:
 def part(role: str, values: Any, model: Model) -> dict[Any, Any]:
     """The `do`, `given` or `factual` of a query."""
     encoded: dict[Any, Any] = {}
+    framed = isinstance(values, pd.DataFrame)
     for name, asked in values.items():
         if isinstance(name, World) and role != "given":
             raise QueryError(f"{role}= takes plain nodes. Put what is known of {name} in given=.")
         variable = model.variable(node_of(name))
-        if isinstance(values, pd.DataFrame) or _is_column(asked, variable):
+        if framed or _is_column(asked, variable):
             encoded[key(name, model)] = Each(_column(variable, asked))
         elif role == "do":
             encoded[name] = _setting(variable, asked, model)
@@ -65,7 +66,8 @@ def outcome(key: Key, asked: Any, model: Model) -> Any:
     """One condition of an event."""
     variable = model.variable(node_of(key))
     condition = _condition(variable, asked)
-    atoms = variable.discrete or variable.support == "count"
+    finite = getattr(model.specified.get(variable.name), "finite", False)
+    atoms = variable.discrete or variable.support == "count" or finite
     if isinstance(condition, Is) and not (
         atoms or (variable.support == "non-negative" and condition.value == 0)
     ):

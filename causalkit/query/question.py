@@ -98,6 +98,16 @@ class Question:
         return tuple(dict.fromkeys(map(node_of, self.given)))
 
     @cached_property
+    def pinned(self) -> tuple[str, ...]:
+        """The nodes in `given` that have one exact value in every row."""
+        return tuple(
+            node_of(key)
+            for key, seen in self.given.items()
+            if isinstance(seen, Is)
+            or (isinstance(seen, Each) and self.variable(key).present(seen.values).all())
+        )
+
+    @cached_property
     def counterfactual(self) -> bool:
         return bool(self.factual) or any(isinstance(key, World) for key in (*self.targets, *self.given))
 

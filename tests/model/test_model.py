@@ -113,6 +113,10 @@ def test_going_beyond_the_data_is_flagged():
     model = ck.Model("x -> y", {"y": ck.Linear()}).fit(rows)
     assert not model.query("E[y | do(x=0.5)]").flags
     assert "extrapolates" in model.query("E[y | do(x=5)]").flags[0]
+    assert ck.Model("x -> y").fit(rows).query("E[y | do(x=5)]").code == "data"
+    curve = ck.Model("x -> y").fit(rows).query(ck.Query("y", do=pd.DataFrame({"x": [0.5, 5]})))
+    assert curve.identified.tolist() == curve.value.notna().tolist() == [True, False]
+    assert curve.interval[0].notna().tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -143,3 +147,22 @@ def test_a_learned_number_with_no_interval_says_so():
     answer = ck.Model("x -> y", {"y": ck.Learner(Ridge())}).fit(rows).query("E[y | do(x=0)]")
     assert answer.interval is None
     assert "is not counted" in repr(answer)
+
+
+@pytest.mark.parametrize("graph", ["a -> b", "a -- b", "a <-> b", "a o-o b", "mag { a -> b }"])
+def test_any_kind_of_graph_uses_incomplete_rows_and_can_be_sampled(graph):
+    rng = np.random.default_rng(1)
+    a = rng.integers(0, 2, 3000)
+    b = np.where((a == 1) & (rng.random(3000) < 0.8), np.nan, 5 * a + rng.normal(size=3000))
+    model = ck.Model(graph).fit(pd.DataFrame({"a": a, "b": b}))
+    assert model.query("E[b]").value == pytest.approx(2.5, abs=0.15)
+    assert model.sample(5000)["b"].mean() == pytest.approx(2.5, abs=0.2)
+
+
+def test_a_node_that_is_set_needs_no_kernel():
+    assert ck.Model("x -> y", {"y": ck.Linear({"x": 2}, sd=1)}).query("E[y | do(x=1)]").value == 2
+
+
+def test_a_model_cannot_be_changed_in_place():
+    with pytest.raises(AttributeError, match="immutable"):
+        FITTED.graph = ck.Graph("A -> E")
