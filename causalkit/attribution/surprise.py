@@ -22,7 +22,7 @@ def in_sd(kernel: Kernel, parents: Values, values: np.ndarray, rng: np.random.Ge
     from scipy.special import ndtri_exp
 
     node = kernel.family.node
-    if node.type not in ("discrete", "continuous") or not kernel.has_density:
+    if not node.plain or not kernel.has_density:
         return np.nan
     if isinstance(kernel, Linear):
         return float(np.mean(values - kernel.predictor(parents)) / kernel.sd)

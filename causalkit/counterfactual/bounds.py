@@ -98,8 +98,7 @@ def widest(question: Question) -> Range | None:
     """The bounds that hold whatever the model is, if there are any."""
     if question.asks == "probability":
         return np.zeros(()), np.ones(())
-    discrete = all(question.variable(key).discrete for key in question.targets)
-    return readout.extremes(question) if discrete and question.asks != "mode" else None
+    return readout.extremes(question) if question.discrete and question.asks != "mode" else None
 
 
 def _of_sample(found: Answer) -> Answer:

@@ -127,8 +127,7 @@ def _run(task: Task, net: Twin) -> tuple[str, Result, Engine]:
 def _exact_engines(net: Twin, seed: int) -> dict[str, Engine]:
     network, question = net.network, net.question
     engines: dict[str, Engine] = {}
-    discrete = all(question.variable(key).discrete for key in question.targets)
-    if discrete and factors.tabular(network) and (question.index is None or question.asks != "mode"):
+    if question.discrete and factors.tabular(network) and (question.index is None or question.asks != "mode"):
         engines["einsum"] = lambda net: _every_row(exact.by_einsum(net.network, net.question), net.question)
     engines["abduction"] = partial(weighting.evaluate, size=None, seed=seed)
     if gaussian.applies(network, question):

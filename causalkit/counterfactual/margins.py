@@ -60,11 +60,12 @@ def _from_model(task: Task, world: Settings, question: Question, events: Sequenc
     unknown = Margin(world, question.outcomes, np.zeros(len(events)), np.ones(len(events)))
     if task.model.rows is not None and not task.rows.total:
         return unknown
-    discrete = all(question.variable(node).discrete for node in question.outcomes)
-    parts = [question] if discrete else [replace(question, asks="probability", event=e) for e in events]
+    parts = (
+        [question] if question.discrete else [replace(question, asks="probability", event=e) for e in events]
+    )
     assume = task.assume & {"latent kernels"}
     # An estimator for one world and kernels for another would disagree by chance, and shift the bounds.
-    route = router.answer if discrete else counterfactual.answer
+    route = router.answer if question.discrete else counterfactual.answer
     answers: list[Any] = [route(Task(task.model, part, seed=task.seed, assume=assume)) for part in parts]
 
     def replicates() -> np.ndarray | None:

@@ -70,7 +70,7 @@ class Cloud:
 
 
 def has_arrays(network: Network) -> bool:
-    return any(network.schema[name].type in ("array", "text") for name in network.kernels)
+    return not all(network.schema[name].plain for name in network.kernels)
 
 
 def clouds(twin: Twin, size: int | None, seed: int) -> Iterator[Cloud]:

@@ -23,9 +23,8 @@ def gains(question: Question, values: Mapping[Key, np.ndarray]) -> np.ndarray:
     """What each case adds to the estimate: a first axis over cases, and then the estimate's own."""
     if question.asks in ("probability", "mean"):
         return readout.scores(question, values)
-    sizes = [question.variable(key).size for key in question.targets]
-    states = np.ravel_multi_index([values[key] for key in question.targets], sizes)
-    return (states[:, None] == np.arange(np.prod(sizes))) * 1.0
+    states = np.ravel_multi_index([values[key] for key in question.targets], question.sizes)
+    return (states[:, None] == np.arange(np.prod(question.sizes))) * 1.0
 
 
 def extremes(gain: np.ndarray, evidence: np.ndarray, zero: Any = None, negative: Any = None) -> Range:

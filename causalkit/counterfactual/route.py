@@ -83,7 +83,7 @@ def _unsettled(task: Task, refusal: Refusal) -> Answer:
     question = task.single
     if question.index is None:
         return bounds.from_margins(task, refusal)
-    if all(question.variable(key).discrete for key in question.targets):
+    if question.discrete:
         return row_by_row(_single, task)
     if (unchanged := _unchanged(question)).any():
         do = {node: Each(_blanked(question, node, unchanged)) for node in question.do}
@@ -95,7 +95,7 @@ def _unchanged(question: Question) -> np.ndarray:
     """The rows of a batch in which every node is set to the value that it had anyway."""
     pairs = [(setting, question.factual.get(node)) for node, setting in question.do.items()]
     plain = all(isinstance(part, Is | Each) for pair in pairs for part in pair)
-    if not pairs or not plain or any(question.schema[node].type in ("array", "text") for node in question.do):
+    if not pairs or not plain or not all(question.schema[node].plain for node in question.do):
         return np.zeros(1, dtype=bool)
     same = (agree(rows_of(setting), rows_of(seen)) for setting, seen in pairs)
     return np.all([np.broadcast_to(part, len(question.index)) for part in same], axis=0)  # type: ignore[arg-type]

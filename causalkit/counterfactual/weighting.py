@@ -82,8 +82,7 @@ def _summary(question: Question, cloud: Cloud, blocks: int) -> _Summary:
     estimate = sums.sum(axis=1, keepdims=True)
     spread = estimate + blocks * (sums - estimate * shares)
     if question.asks == "mode":
-        sizes = [question.variable(key).size for key in question.targets]
-        estimate = readout.from_table(question, estimate.reshape(rows, 1, *sizes))
+        estimate = readout.from_table(question, estimate.reshape(rows, 1, *question.sizes))
     estimate[squares == 0] = np.nan
     effective = np.divide(1, squares, out=np.zeros(rows), where=squares > 0)
     return _Summary(estimate[:, 0], spread, np.bincount(cloud.row, weights * cloud.unseen, rows), effective)
@@ -105,9 +104,8 @@ def _sums(question: Question, cloud: Cloud, weights: np.ndarray, cells: np.ndarr
         scores = readout.scores(question, cloud)  # type: ignore[arg-type]
         members = coo_array((weights, (cells, np.arange(len(cloud)))), (count, len(cloud)))
         return (members @ scores.reshape(len(cloud), -1)).reshape(count, *scores.shape[1:])
-    sizes = [question.variable(key).size for key in question.targets]
-    states = np.ravel_multi_index([cloud[name] for name in question.outcomes], sizes)
-    return coo_array((weights, (cells, states)), (count, np.prod(sizes))).toarray()
+    states = np.ravel_multi_index([cloud[name] for name in question.outcomes], question.sizes)
+    return coo_array((weights, (cells, states)), (count, np.prod(question.sizes))).toarray()
 
 
 def _with_draws(found: Weighed, question: Question, cloud: Cloud, seed: int) -> Weighed:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from causalkit.data.variable import Schema
+from causalkit.data.variable import Schema, Variable
 
 THIN_CELL = 5
 """A stratum with fewer rows than this says little about what happens in it."""
@@ -93,6 +93,11 @@ class Dataset:
         columns = {name: self[name] for name in names}
         return replace(self, schema={name: self.schema[name] for name in columns}, columns=columns)
 
+    def with_column(self, variable: Variable, values: np.ndarray) -> Dataset:
+        """These rows with one more column, or with a new one in place of its namesake."""
+        name = variable.name
+        return replace(self, schema={**self.schema, name: variable}, columns={**self.columns, name: values})
+
     def take(self, rows: np.ndarray) -> Dataset:
         """These rows alone, given as positions or as a mask."""
         if rows.dtype == bool and rows.all():
@@ -114,6 +119,18 @@ class Dataset:
         """The rows in which no experiment set any of `names`."""
         masks = [self.intervened[name] for name in names if name in self.intervened]
         return self.take(~np.any(masks, axis=0)) if masks else self
+
+    def occurring(self) -> Dataset:
+        """The rows whose count is not 0."""
+        return self if self.counts is None else self.take(self.counts > 0)
+
+    def expanded(self, most: float = math.inf) -> Dataset | None:
+        """One row for each observation, or None if the counts are not whole or sum to more than `most`."""
+        if self.counts is None:
+            return self
+        if (self.counts % 1).any() or self.total > most:
+            return None
+        return replace(self.take(np.arange(len(self)).repeat(self.counts.astype(int))), counts=None)
 
     def distinct(self) -> Dataset:
         """One row for each different row of these discrete columns, with its count."""

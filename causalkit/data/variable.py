@@ -35,6 +35,11 @@ class Variable:
         return self.type == "discrete"
 
     @property
+    def plain(self) -> bool:
+        """Whether a value is one label or one number, and not an array or text."""
+        return self.type in ("discrete", "continuous")
+
+    @property
     def size(self) -> int:
         """The number of states."""
         return len(self.states)

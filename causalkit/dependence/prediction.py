@@ -36,7 +36,7 @@ def prediction(rows: Dataset, x: Nodes, y: Nodes, given: Nodes, seed: int) -> Ou
     best = _axes(guesses[training])[:, :1]
     scores = np.hstack([guesses @ best, targets @ best])
 
-    plain = tuple(name for name in given if rows.schema[name].type in ("discrete", "continuous"))
+    plain = tuple(name for name in given if rows.schema[name].plain)
     stand_ins = list(predicted(conditions, scores).T) if plain != given else []
     outcome = _test_held_out(rows.select(plain), [*scores.T, *stand_ins], ~training)
     note = f"{training.sum():,} of the rows trained the predictor, and the rest tested it."

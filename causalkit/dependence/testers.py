@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -163,7 +163,7 @@ def tester(rows: Dataset, test: str | None = None, *, seed: int = 0, **options: 
         choose("test", test, TESTS, QueryError)
         for variable in rows.schema.values():
             _check_suits(test, variable)
-    return Tester(rows if rows.counts is None else rows.take(rows.counts > 0), test, as_seed(seed), **options)
+    return Tester(rows.occurring(), test, as_seed(seed), **options)
 
 
 def refuse_equivalence(test: object) -> None:
@@ -180,7 +180,7 @@ def _check_suits(test: str, variable: Variable) -> None:
     elif test == "fisher-z":
         needs, suits = "numbers", correlation.suits(variable)
     else:
-        needs, suits = "plain columns", test == "prediction" or variable.type in ("discrete", "continuous")
+        needs, suits = "plain columns", test == "prediction" or variable.plain
     if not suits:
         raise DataError(
             f"The {test} test needs {needs}, and {variable.name} is {variable}. "
@@ -190,11 +190,9 @@ def _check_suits(test: str, variable: Variable) -> None:
 
 def _one_row_each(rows: Dataset, test: str | None) -> Dataset:
     """Each row repeated as often as it occurred, for tests that shuffle or split the observations."""
-    if rows.counts is None:
-        return rows
-    if (rows.counts % 1).any() or rows.total > MOST_REPEATED_ROWS:
+    if (each := rows.expanded(MOST_REPEATED_ROWS)) is None:
         raise DataError(
             f"The {test} test works on single observations, so counts= must be whole numbers that sum to "
             f"at most {MOST_REPEATED_ROWS:,}. For plain columns, test='mixed' takes any counts."
         )
-    return replace(rows.take(np.repeat(np.arange(len(rows)), rows.counts.astype(int))), counts=None)
+    return each

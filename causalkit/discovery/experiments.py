@@ -1,7 +1,6 @@
 """What experiments say about the direction of an edge."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -58,11 +57,7 @@ def _trial(
     if control is None:
         return within.p_value, False
     arm = x + y + " set"
-    both = replace(
-        pair,
-        schema={**pair.schema, arm: Variable(arm, "discrete", (0, 1))},
-        columns={**pair.columns, arm: treated.astype(np.int32)},
-    )
+    both = pair.with_column(Variable(arm, "discrete", (0, 1)), treated.astype(np.int32))
     across = tester(both.take(treated | control))
     response = min(2 * within.p_value, 2 * across(arm, y).p_value, 1)
     if within.testable or pair.schema[x].discrete:

@@ -27,8 +27,9 @@ def straightened(rows: Dataset) -> Dataset | None:
     )
     if ranked <= MARGIN * raw:
         return None
-    schema = {name: replace(rows.schema[name], support="real") for name in names}
-    return replace(rows, schema={**rows.schema, **schema}, columns={**rows.columns, **scores})
+    for name in names:
+        rows = rows.with_column(replace(rows.schema[name], support="real"), scores[name])
+    return rows
 
 
 def _normal_scores(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -58,14 +58,13 @@ def lingam(rows: Dataset, alpha: float) -> tuple[list[Cause], list[str]]:
         raise DataError(
             f"LiNGAM needs continuous columns, and not so {listing(discrete)}. Use method='boss'."
         )
-    if (rows.weights % 1).any() or not max(
-        FEWEST_FOR_LINGAM, len(names) + 2
-    ) <= rows.total <= MOST_FOR_LINGAM:
+    each, fewest = rows.expanded(MOST_FOR_LINGAM), max(FEWEST_FOR_LINGAM, len(names) + 2)
+    if each is None or not fewest <= len(each) <= MOST_FOR_LINGAM:
         raise DataError(
             f"LiNGAM needs from {FEWEST_FOR_LINGAM} to {MOST_FOR_LINGAM:,} rows, more rows than columns, and "
             "whole numbers in counts=. Use method='boss'."
         )
-    values = np.column_stack(list(rows.columns.values())).repeat(rows.weights.astype(int), axis=0)
+    values = np.column_stack(list(each.columns.values()))
     values = (values - values.mean(axis=0)) / values.std(axis=0)
     effects = CausalLearnAdapter.lingam(values)
     p_values = normaltest(values - values @ effects).pvalue

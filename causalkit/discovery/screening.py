@@ -24,7 +24,7 @@ def screen(rows: Dataset, typed: set[str]) -> tuple[list[str], list[str]]:
     if len(rows.columns) < 2:
         raise DataError(f"Discovery needs two columns that vary. Constant here: {listing(constants)}.")
     for name, variable in rows.schema.items():
-        if variable.type not in ("discrete", "continuous"):
+        if not variable.plain:
             raise DataError(f"Discovery needs labels or numbers, and {name} is {variable}. Drop that column.")
         if name not in typed and _counts_rows(rows, name):
             raise DataError(

@@ -96,7 +96,7 @@ class Plan:
     def run(self, rows: Dataset, levels: Sequence[float]) -> Iterator[Discovered]:
         """The graph at each significance level. The levels share their tests."""
         nodes, name = tuple(rows.columns), METHODS[self.method][0]
-        rows = _distinct(_occurring(rows).select(self.columns))
+        rows = _distinct(rows.occurring().select(self.columns))
         notes = self.notes
         if self.method != "lingam" and not (self.test or self.score) and (ranked := ranks.straightened(rows)):
             rows, notes = ranked, [*notes, ranks.NOTE]
@@ -143,7 +143,7 @@ def prepare(
 ) -> Plan:
     """Check the options and the columns. `options` are the fields of `Plan` that tune the search."""
     choose("method", method, METHODS, QueryError)
-    rows = _occurring(rows)
+    rows = rows.occurring()
     randomised = [name for name, mask in rows.intervened.items() if mask.all()]
     known = knowledge(tuple(rows.columns), required, forbidden, tiers, randomised)
     facts = zip(_KNOWLEDGE, (known.required, known.forbidden, known.tier, rows.intervened), strict=True)
@@ -178,10 +178,6 @@ def _check_options(method: str, given: dict[str, Any]) -> None:
         raise QueryError(f"penalty= multiplies that of BIC, so it is a positive number, not {penalty!r}.")
     if "penalty" in given and given.get("score") == "bdeu":
         raise QueryError("BDeu has no penalty to scale. Leave out penalty=, or use score='bic'.")
-
-
-def _occurring(rows: Dataset) -> Dataset:
-    return rows if rows.counts is None else rows.take(rows.counts > 0)
 
 
 def _distinct(rows: Dataset) -> Dataset:

@@ -69,7 +69,7 @@ def choose_plan(task: Task, found: Identification) -> Plan:
             "method", "The population can be chosen only by a treatment that affects the outcome."
         )
     for node in plan.predictors:
-        if (variable := task.model.schema[node]).type not in ("discrete", "continuous"):
+        if not (variable := task.model.schema[node]).plain:
             raise Unanswerable("method", f"The estimators take numbers and labels, and {node} is {variable}.")
     return _with_learners(plan, task) if method == "dml" else plan
 
@@ -92,7 +92,7 @@ def _obstacle(task: Task) -> str | None:
             )
         if not all(isinstance(setting, Is | Each | Shift) for setting in half.do.values()):
             return "The estimators take values and shifts in do(...), not distributions or policies."
-        if any(half.variable(node).type not in ("discrete", "continuous") for node in half.outcomes):
+        if not all(half.variable(node).plain for node in half.outcomes):
             return "The estimators take an outcome that is a number or a label."
         if not all(node in half.do and _is_state(half, node) for node in half.factual):
             return (
@@ -144,7 +144,7 @@ def _precision(task: Task, found: Identification) -> Nodes:
     if not x or graph.kind not in ("dag", "admg", "cpdag"):
         return ()
     others = [node for node in graph.efficient_adjustment_set(x, y) or () if node not in held]
-    others = [n for n in others if rows.schema[n].type in ("discrete", "continuous") and not rows.has_gaps(n)]
+    others = [n for n in others if rows.schema[n].plain and not rows.has_gaps(n)]
     terms = sum(max(rows.schema[node].size, 2) for node in (*held, *others))
     if not others or rows.total < ROWS_A_TERM * terms or not graph.separated(x, others, held):
         return ()

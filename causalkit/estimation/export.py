@@ -36,8 +36,8 @@ def to_dowhy(model: Model, treatment: Names | Effect, outcome: Names = ()) -> An
     treatments, outcomes, _ = disjoint(model.graph, treatment, outcome)  # type: ignore[arg-type]
     if not treatments or not outcomes:
         raise QueryError("to_dowhy needs the names of a treatment and an outcome, as in to_dowhy('X', 'Y').")
-    rows = model.rows.natural(model.rows.intervened)
-    if rows.counts is not None and (rows.counts % 1).any():
+    rows = model.rows.natural(model.rows.intervened).expanded()
+    if rows is None:
         raise ModelError("DoWhy takes one row for each observation, and these counts are not whole.")
     frame = rows.to_frame().copy()
     for node in (*treatments, *outcomes):
@@ -51,5 +51,5 @@ def to_dowhy(model: Model, treatment: Names | Effect, outcome: Names = ()) -> An
             if effect is not None and node == effect.treatment and effect.treated is not None:
                 one = variable.states[variable.code(effect.treated)]
             frame[node] = (frame[node] == one).astype(int).where(frame[node].notna())
-    frame = frame.loc[frame.index.repeat(rows.weights.astype(int))].reset_index(drop=True)
+
     return DoWhyAdapter.causal_model(frame, with_latents(model.graph).arrows, treatments, outcomes)

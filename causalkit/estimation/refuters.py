@@ -44,13 +44,12 @@ def _dummy_outcome(study: Study, rng: np.random.Generator) -> tuple[Dataset, Pla
     seen, others = (rng.permutation(np.flatnonzero(study.observed)) for _ in range(2))
     dummy = study.values[node].copy()
     dummy[seen[np.argsort(fit.fitted[seen] + fit.residuals[others])]] = np.sort(dummy[seen])
-    return replace(study.rows, columns={**study.values, node: dummy}), study.plan
+    return study.rows.with_column(study.rows.schema[node], dummy), study.plan
 
 
 def _random_common_cause(study: Study, rng: np.random.Generator) -> tuple[Dataset, Plan]:
-    rows, name = study.rows, "noise" + "".join(study.values)
-    schema = {**rows.schema, name: Variable(name, "continuous")}
-    rows = replace(rows, schema=schema, columns={**study.values, name: rng.standard_normal(len(rows))})
+    name = "noise" + "".join(study.values)
+    rows = study.rows.with_column(Variable(name, "continuous"), rng.standard_normal(len(study.rows)))
     return rows, replace(study.plan, covariates=(*study.plan.covariates, name))
 
 

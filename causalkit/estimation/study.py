@@ -260,11 +260,9 @@ class Study:
 
 def expanded(rows: Dataset, job: str) -> Dataset:
     """One row for each observation, for work that cannot take counts."""
-    if rows.counts is None:
-        return rows
-    if (rows.counts % 1).any() or rows.total > MOST_EXPANDED:
+    if (each := rows.expanded(MOST_EXPANDED)) is None:
         raise Unanswerable(
             "method",
             f"{job} needs whole counts, {MOST_EXPANDED:,} at most in all. The default estimator takes any.",
         )
-    return replace(rows.take(np.repeat(np.arange(len(rows)), rows.counts.astype(int))), counts=None)
+    return each

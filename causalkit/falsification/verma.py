@@ -1,7 +1,6 @@
 """A Wald test of a Verma constraint, which counts the uncertainty of every table in its formula."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -74,5 +73,4 @@ def _binned(rows: Dataset, node: str) -> Dataset:
     """The node cut at its quantiles. The formula never conditions on it, so the constraint still holds."""
     cuts = np.quantile(rows[node], np.arange(1, BINS) / BINS, weights=rows.weights, method="inverted_cdf")
     seen, codes = np.unique(np.searchsorted(cuts, rows[node]), return_inverse=True)
-    variable = Variable(node, "discrete", tuple(seen.tolist()))
-    return replace(rows, schema={**rows.schema, node: variable}, columns={**rows.columns, node: codes})
+    return rows.with_column(Variable(node, "discrete", tuple(seen.tolist())), codes)

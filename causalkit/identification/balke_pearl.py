@@ -137,12 +137,11 @@ def _outcomes(rows: Dataset, question: Question) -> tuple[np.ndarray, np.ndarray
     """Each row's outcome as a code, or -1 if it is empty; and what each code adds to the answer."""
     present, codes = rows.present(question.outcomes), np.full(len(rows), -1)
     known = {key: rows[str(key)][present] for key in question.targets}
-    if not all(question.variable(key).discrete for key in question.targets):
+    if not question.discrete:
         codes[present] = readout.scores(question, known)
         return codes, np.array([0.0, 1.0])
-    sizes = [question.variable(key).size for key in question.targets]
-    codes[present] = np.ravel_multi_index(list(known.values()), sizes)
-    return codes, readout.from_table(question, np.eye(math.prod(sizes)).reshape(-1, *sizes))
+    codes[present] = np.ravel_multi_index(list(known.values()), question.sizes)
+    return codes, readout.from_table(question, np.eye(math.prod(question.sizes)).reshape(-1, *question.sizes))
 
 
 def _tally(

@@ -31,8 +31,7 @@ class Counts:
 
     @classmethod
     def of(cls, data: Dataset) -> Counts:
-        rows = data.distinct()
-        rows = rows.take(rows.weights > 0)
+        rows = data.distinct().occurring()
         gaps = np.column_stack([rows[node] == MISSING for node in rows.columns])
         if not gaps.any():
             return cls(rows, rows)
@@ -45,14 +44,9 @@ class Counts:
     def with_copy(self, node: str, name: str) -> Counts:
         """The same counts, in which `name` is a second name for `node`."""
 
-        def copied(rows: Dataset) -> Dataset:
-            return replace(
-                rows,
-                schema={**rows.schema, name: rows.schema[node]},
-                columns={**rows.columns, name: rows[node]},
-            )
-
-        return Counts(copied(self.rows), copied(self.cells), self.fits)
+        copy = replace(self.rows.schema[node], name=name)
+        rows, cells = (part.with_column(copy, part[node]) for part in (self.rows, self.cells))
+        return Counts(rows, cells, self.fits)
 
     @cached_property
     def expected(self) -> np.ndarray:

@@ -74,7 +74,7 @@ class Equation(Kernel):
         return Variable(name, "discrete", states) if states else Variable(name, "continuous")
 
     def bind(self, family: Family) -> Self:
-        if family.node.type not in ("discrete", "continuous"):
+        if not family.node.plain:
             raise ModelError(f"An Equation gives one value a row, and {family.node.name} is {family.node}.")
         return super().bind(family)
 

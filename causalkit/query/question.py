@@ -116,6 +116,16 @@ class Question:
         """Whether an intervention is a shift, a distribution or a policy rather than a value."""
         return not all(isinstance(setting, Is | Each) for setting in self.do.values())
 
+    @property
+    def discrete(self) -> bool:
+        """Whether every target is."""
+        return all(self.variable(key).discrete for key in self.targets)
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of states of each target."""
+        return [self.variable(key).size for key in self.targets]
+
     def variable(self, key: Key) -> Variable:
         return self.schema[node_of(key)]
 
