@@ -155,7 +155,7 @@ def _estimable(task: Task) -> bool:
     upstream = model.graph.ancestors([*question.outcomes, *question.treatments, *question.conditions])
     if question.factual and (task.assume or not model.kernels.chosen.isdisjoint(upstream)):
         return False
-    return all(model.schema[n].type in ("discrete", "continuous") for n in upstream if n in model.schema)
+    return all(model.schema[n].plain for n in upstream if n in model.schema)
 
 
 def _dense(task: Task, found: Identification | None = None) -> bool:

@@ -73,7 +73,7 @@ def _engine(task: Task, net: Network) -> str:
         raise QueryError(f'method="{task.method}" belongs to engine="pyro", not engine="{task.engine}".')
     if task.method is not None or task.engine == "pyro":
         return "pyro"
-    if factors.tabular(net) and all(question.variable(key).discrete for key in question.targets):
+    if factors.tabular(net) and question.discrete:
         able = ["pgmpy", "einsum"]
     else:
         able = ["gaussian"] if gaussian.applies(net, question) else ["pyro"]

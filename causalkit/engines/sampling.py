@@ -36,7 +36,7 @@ def sites(kernels: Mapping[str, Kernel], fixed: Any = ()) -> list[Site]:
 
 
 def default_size(network: Network) -> int:
-    heavy = any(network.schema[node].type in ("array", "text") for node in network.kernels)
+    heavy = not all(network.schema[node].plain for node in network.kernels)
     return ARRAY_PARTICLES if heavy else PARTICLES
 
 

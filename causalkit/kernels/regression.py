@@ -100,7 +100,7 @@ class Regression(Kernel):
         if self.weights is not None and self.observations:
             return super().bind(family)
         for parent in family.parents:
-            if parent.type not in ("discrete", "continuous"):
+            if not parent.plain:
                 raise ModelError(
                     f"{self.label} for {name} cannot read {parent.name}, which is {parent}. Use Neural."
                 )

@@ -182,4 +182,4 @@ def _groups(families: Mapping[str, Family], rows: Dataset) -> list[list[str]]:
 
 
 def _deep(family: Family) -> bool:
-    return any(variable.type in ("array", "text") for variable in (family.node, *family.parents))
+    return not all(variable.plain for variable in (family.node, *family.parents))

@@ -54,7 +54,7 @@ def from_samples(question: Question, values: Mapping[Key, np.ndarray], weights: 
     if question.asks == "mode":
         states, which = np.unique(np.stack(columns, axis=-1), axis=0, return_inverse=True)
         return states[np.bincount(which, weights).argmax()].astype(float)
-    sizes = [question.variable(key).size for key in question.targets]
+    sizes = question.sizes
     return np.bincount(np.ravel_multi_index(columns, sizes), weights, math.prod(sizes))
 
 
@@ -105,5 +105,5 @@ def labelled(question: Question, estimate: np.ndarray, index: pd.Index | None) -
 
 
 def _every_state(question: Question) -> dict[Key, np.ndarray]:
-    sizes = [question.variable(key).size for key in question.targets]
+    sizes = question.sizes
     return dict(zip(question.targets, np.indices(sizes).reshape(len(sizes), -1), strict=True))
