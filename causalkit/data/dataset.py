@@ -120,6 +120,12 @@ class Dataset:
         masks = [self.intervened[name] for name in names if name in self.intervened]
         return self.take(~np.any(masks, axis=0)) if masks else self
 
+    def split(self, *masks: np.ndarray) -> list[Dataset]:
+        """The rows in groups in which the same nodes were set, and on which each of `masks` is constant."""
+        flags = np.column_stack([np.zeros(len(self)), *masks, *self.intervened.values()])
+        patterns, which = np.unique(flags, axis=0, return_inverse=True)
+        return [self.take(which == number) for number in range(len(patterns))]
+
     def occurring(self) -> Dataset:
         """The rows whose count is not 0."""
         return self if self.counts is None else self.take(self.counts > 0)

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from causalkit.answer import Answer
 from causalkit.names import listing
 from causalkit.task import Task
@@ -18,12 +16,10 @@ def answer(task: Task, route: Callable[[Task], Answer]) -> Answer | None:
     model, rows = task.model, task.model.rows
     if rows is None or not rows.intervened or model.graph.kind not in ("dag", "admg"):
         return None
-    flags = np.column_stack(list(rows.intervened.values()))
-    patterns, which, sizes = np.unique(flags, axis=0, return_inverse=True, return_counts=True)
-    for number in np.argsort(-sizes, kind="stable"):
-        nodes = [node for node, flag in zip(rows.intervened, patterns[number], strict=True) if flag]
+    for part in sorted(rows.split(), key=len, reverse=True):
+        nodes = [node for node, flags in part.intervened.items() if flags[0]]
         if nodes and set(nodes) <= task.single.do.keys():
-            trial = replace(rows.take(which == number), intervened={})
+            trial = replace(part, intervened={})
             found = route(replace(task, model=type(model)(model.graph.do(nodes)).fit(trial, seed=task.seed)))
             if found.estimate is not None:
                 return found.noting(assumptions=[f"The experiment set {listing(nodes)} at random."])

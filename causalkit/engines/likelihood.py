@@ -24,12 +24,9 @@ def total(model: Model, rows: Dataset) -> float:
         raise ModelError(f"A likelihood needs a kernel for every node, and {listing(missing)} has none.")
     if all(variable.discrete for variable in rows.schema.values()):
         rows = rows.distinct()
-    rows = rows.take(rows.weights > 0)
+    rows = rows.occurring()
     gaps = [rows.present([name]) for name, variable in rows.schema.items() if not variable.discrete]
-    flags = np.column_stack([np.zeros(len(rows)), *gaps, *rows.intervened.values()])
-    _, pattern = np.unique(flags, axis=0, return_inverse=True)
-    parts = (rows.take(pattern == number) for number in range(pattern.max() + 1))
-    return float(sum(np.sum(part.weights * _by_row(model, part)) for part in parts))
+    return float(sum(np.sum(part.weights * _by_row(model, part)) for part in rows.split(*gaps)))
 
 
 def _by_row(model: Model, rows: Dataset) -> np.ndarray:

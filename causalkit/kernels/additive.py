@@ -40,7 +40,7 @@ class Additive(Kernel):
         name = self.family.node.name
 
         def learned(kernel: Any, values: np.ndarray) -> Any:
-            fitted = kernel.fit(replace(rows, columns={**rows.columns, name: values}), seed)
+            fitted = kernel.fit(rows.with_column(self.family.node, values), seed)
             return fitted.replace(observations=rows.total)
 
         mean = learned(self.mean, values := linked(rows[name], self.link))

@@ -27,7 +27,7 @@ class Hurdle(Kernel):
         """Each regression, with the rows that teach it."""
         name = self.family.node.name
         above = rows[name] > 0
-        crossed = replace(rows, columns={**rows.columns, name: above.astype(np.int32)})
+        crossed = rows.with_column(_gated(self.family).node, above.astype(np.int32))
         return (self.gate.bind(_gated(self.family)), crossed), (
             self.amount.bind(self.family),
             rows.take(above),

@@ -57,9 +57,7 @@ def as_states(name: str, values: np.ndarray) -> Variable:
 def coded(rows: Dataset, name: str, values: np.ndarray) -> Dataset:
     """The rows with a column of these sorted values made discrete."""
     codes = np.searchsorted(values, rows[name]).astype(np.int32)
-    return replace(
-        rows, schema={**rows.schema, name: as_states(name, values)}, columns={**rows.columns, name: codes}
-    )
+    return rows.with_column(as_states(name, values), codes)
 
 
 @dataclass(frozen=True)

@@ -120,11 +120,7 @@ class _Expectation:
 
 def _by_experiment(tables: Tables, rows: Dataset) -> list[Dataset]:
     names = dict.fromkeys(name for table in tables.values() for name in table.family.names)
-    distinct = rows.select(name for name in names if name in rows.columns).distinct()
-    distinct = distinct.take(distinct.weights > 0)
-    flags = np.column_stack([np.zeros(len(distinct)), *distinct.intervened.values()])
-    _, experiment = np.unique(flags, axis=0, return_inverse=True)
-    return [distinct.take(experiment == number) for number in range(experiment.max() + 1)]
+    return rows.select(name for name in names if name in rows.columns).distinct().occurring().split()
 
 
 def _start(

@@ -26,7 +26,7 @@ TOLERANCE = 1e-6
 STEP = 1e-3
 UNGUIDED = 0.1
 FEW_GAPS = 0.005
-_GAP = "\0gap"
+_GAP = Variable("\0gap", "discrete", (0, 1))
 
 Kernels = Mapping[str, Any]
 
@@ -38,9 +38,8 @@ def needless(kernels: Kernels, rows: Dataset) -> bool:
         seen = seen.take(seen.present([node]))
         gaps = ~seen.present(kernel.family.inputs)
         if seen.weights @ gaps > FEW_GAPS * seen.total:
-            schema = {node: seen.schema[node], _GAP: Variable(_GAP, "discrete", (0, 1))}
-            flagged = replace(seen, schema=schema, columns={node: seen[node], _GAP: gaps.astype(np.int32)})
-            if tester(flagged, curved=True)(node, _GAP).p_value < 0.01:
+            flagged = seen.select([node]).with_column(_GAP, gaps.astype(np.int32))
+            if tester(flagged, curved=True)(node, _GAP.name).p_value < 0.01:
                 return False
     return True
 
